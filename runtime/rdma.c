@@ -90,7 +90,7 @@ typedef plait_status create_fn(struct runtime *runtime, const struct rail_plan *
 
 static plait_status open_rails(struct runtime *runtime, const struct rail_plan *plan, create_fn *create)
 {
-    size_t bound = smaller(plan->memory, plan->lockable - plan->lockable / 4);
+    size_t bound = verbs_memory_bound(plan->memory, plan->lockable);
     struct link *links[RAILS_MAX];
     struct link *joined;
 

@@ -75,13 +75,13 @@ static struct ibv_ah *create_address_handle(const struct datagram_channel *chann
         .is_global = needs_grh(port) || remote->needs_grh ||
                      port->gid.gid.global.subnet_prefix != remote->gid.global.subnet_prefix,
         .grh = {.dgid = remote->gid,
-                .flow_label = 1 + (link->first_flow_label + channel->wish.path) % DATAGRAM_FLOW_LABELS,
+                .flow_label = 1 + (link->first_flow_label + channel->wish.path) % FLOW_LABELS,
                 .sgid_index = (uint8_t)port->gid.gid_index,
                 .hop_limit = HOP_LIMIT,
                 .traffic_class = channel->wish.traffic_class},
     };
 
-    return link->api->create_ah(link->pd, &attributes);
+    return link->api->create_ah(link->device.pd, &attributes);
 }
 
 void datagram_connect(struct channel *base, const struct channel_address *remote,

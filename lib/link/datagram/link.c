@@ -3,16 +3,14 @@
 #include "lib/base/random.h"
 #include "lib/link/datagram/state.h"
 
-#include <errno.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 static void datagram_abandon(struct link *base)
 {
     close(base->data_fd);
     close(base->service_fd);
-    close(datagram_link_of(base)->context->cmd_fd);
+    close(datagram_link_of(base)->device.context->cmd_fd);
 }
 
 static void datagram_destroy(struct link *base)
@@ -26,13 +24,7 @@ static void datagram_destroy(struct link *base)
         datagram_retire(channel);
     }
     datagram_queues_stop(link);
-
-    if (link->completion_channel)
-        link->api->destroy_comp_channel(link->completion_channel);
-    if (link->pd)
-        link->api->dealloc_pd(link->pd);
-    if (link->context)
-        link->api->close_device(link->context);
+    device_close(&link->device, link->api);
 
     pthread_mutex_destroy(&link->queues.making);
     table_destroy(&link->channels_by_key);
@@ -56,62 +48,22 @@ static const struct link_ops datagram_ops = {
     .destroy = datagram_destroy,
 };
 
-static plait_status fail_device(const struct datagram_link *link, const char *action)
-{
-    return fail(errno == ENOMEM ? PLAIT_ERROR_RESOURCE : PLAIT_ERROR_DEVICE, "Cannot %s for %s: %s.", action,
-                link->base.name, strerror(errno));
-}
-
-static plait_status open_device(struct datagram_link *link)
-{
-    int count = 0;
-    struct ibv_device **devices = link->api->get_device_list(link->api, &count);
-
-    if (devices)
-        errno = ENODEV;
-    for (int index = 0; devices && index < count && !link->context; index++) {
-        if (!strcmp(devices[index]->name, link->port.device))
-            link->context = link->api->open_device(devices[index]);
-    }
-
-    plait_status status = link->context ? PLAIT_OK : fail_device(link, "open the device");
-
-    if (devices)
-        link->api->free_device_list(devices);
-    return status;
-}
-
 static uint32_t count_paths(const struct datagram_link *link)
 {
-    if (link->port.fabric == FABRIC_SOFT_ROCE)
-        return link->queues.qps_max;
-    return link->port.gid.gid_type == IBV_GID_TYPE_ROCE_V2 ? DATAGRAM_FLOW_LABELS : 1;
+    return link->port.fabric == FABRIC_SOFT_ROCE ? link->queues.qps_max : port_flow_labels(&link->port);
 }
 
 static plait_status start(struct datagram_link *link, const struct datagram_link_options *options)
 {
-    const struct verbs_api *api = link->api;
     struct ibv_device_attr device;
-    plait_status status = open_device(link);
+    plait_status status = device_open(&link->device, link->api, &link->port, &device);
 
     if (status != PLAIT_OK)
         return status;
 
-    errno = api->query_device(link->context, &device);
-    if (errno)
-        return fail_device(link, "read the limits");
-
-    link->pd = api->alloc_pd(link->context);
-    if (!link->pd)
-        return fail_device(link, "allocate a protection domain");
-
-    link->completion_channel = api->create_comp_channel(link->context);
-    if (!link->completion_channel)
-        return fail_device(link, "create a completion channel");
-
     datagram_queues_init(link, &device, options);
-    link->base.data_fd = link->completion_channel->fd;
-    link->base.service_fd = link->context->async_fd;
+    link->base.data_fd = link->device.completion_channel->fd;
+    link->base.service_fd = link->device.context->async_fd;
     link->base.paths_max = count_paths(link);
     return PLAIT_OK;
 }
@@ -151,7 +103,7 @@ plait_status datagram_link_create(const struct datagram_link_options *options, s
         .random = options->seed,
     };
     snprintf(link->base.name, sizeof link->base.name, "%s:%u (UD)", port->device, port->number);
-    link->first_flow_label = (uint32_t)(random_next(&link->random) % DATAGRAM_FLOW_LABELS);
+    link->first_flow_label = (uint32_t)(random_next(&link->random) % FLOW_LABELS);
     pthread_mutex_init(&link->queues.making, NULL);
     table_init(&link->channels_by_key);
     list_init(&link->channels);

@@ -149,15 +149,9 @@ uint64_t datagram_poll_due(const struct link *base)
 void datagram_arm(struct link *base)
 {
     struct datagram_link *link = datagram_link_of(base);
-    struct ibv_cq *cq;
-    void *user;
 
-    if (!link->queues.exist)
-        return;
-
-    while (link->api->get_cq_event(link->completion_channel, &cq, &user) == 0)
-        link->api->ack_cq_events(cq, 1);
-    ibv_req_notify_cq(link->queues.cq, 0);
+    if (link->queues.exist)
+        device_arm(&link->device, link->api, link->queues.cq);
 }
 
 static void look_up_addresses(struct datagram_link *link)
@@ -165,7 +159,7 @@ static void look_up_addresses(struct datagram_link *link)
     struct port *port = &link->port;
     enum ibv_mtu first_mtu = port->attributes.active_mtu;
 
-    port_refresh(port, link->api, link->context, link->settings->gid_index);
+    port_refresh(port, link->api, link->device.context, link->settings->gid_index);
     /* The buffers were sized by the first MTU. */
     port->attributes.active_mtu = (enum ibv_mtu)smaller(port->attributes.active_mtu, first_mtu);
 }
@@ -194,7 +188,7 @@ uint64_t datagram_service(struct link *base, uint64_t now)
     struct datagram_link *link = datagram_link_of(base);
     struct ibv_async_event event;
 
-    while (link->api->get_async_event(link->context, &event) == 0) {
+    while (link->api->get_async_event(link->device.context, &event) == 0) {
         handle_device_event(link, event.event_type);
         link->api->ack_async_event(&event);
     }

@@ -23,7 +23,8 @@ static uint64_t send_id(const struct datagram_qp *qp)
 static int enrol(struct registrar *registrar, struct region *region, bool remotely_writable)
 {
     struct datagram_link *link = container_of(registrar, struct datagram_link, queues.registrar);
-    struct ibv_mr *mr = link->api->reg_mr(link->pd, region->base, region->size, IBV_ACCESS_LOCAL_WRITE);
+    struct ibv_mr *mr =
+        link->api->reg_mr(link->device.pd, region->base, region->size, IBV_ACCESS_LOCAL_WRITE);
 
     (void)remotely_writable;
     if (!mr)
@@ -114,7 +115,7 @@ static plait_status make_qp(struct datagram_link *link, uint32_t index)
                                                       .max_recv_sge = 1,
                                                       .max_inline_data = inline_limits[attempt]}};
 
-        qp->qp = link->api->create_qp(link->pd, &attributes);
+        qp->qp = link->api->create_qp(link->device.pd, &attributes);
         qp->inline_max = inline_limits[attempt];
     }
 
@@ -165,8 +166,8 @@ static plait_status make_queues(struct datagram_link *link)
     if (!queues->posted_receives)
         return fail_out_of_memory();
 
-    queues->cq = link->api->create_cq(link->context, (int)(queues->sends_max + queues->receives.most), NULL,
-                                      link->completion_channel, 0);
+    queues->cq = link->api->create_cq(link->device.context, (int)(queues->sends_max + queues->receives.most),
+                                      NULL, link->device.completion_channel, 0);
     if (!queues->cq)
         return fail(PLAIT_ERROR_RESOURCE, "%s refused a completion queue: %s.", link->base.name,
                     strerror(errno));

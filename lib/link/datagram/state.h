@@ -9,6 +9,7 @@
 #include "lib/link/datagram/congestion.h"
 #include "lib/link/datagram/datagram.h"
 #include "lib/link/datagram/wire.h"
+#include "lib/link/verbs/device.h"
 #include "lib/memory/pool.h"
 
 #include <pthread.h>
@@ -19,7 +20,6 @@ enum {
     /* A channel's acknowledgements wait behind its segments in the device's queue, so it keeps few there. */
     DATAGRAM_POSTINGS_MAX = 8,
     DATAGRAM_NOTE_BYTES = sizeof(struct datagram_header) + sizeof(struct datagram_map),
-    DATAGRAM_FLOW_LABELS = 0x3fff, /* From 1 up, each of these gives another UDP port. */
 };
 
 /* How long an acknowledgement may wait for a segment to ride on, unless it was asked for. */
@@ -193,9 +193,7 @@ struct datagram_link {
     const struct logger *logger;
     struct clock clock;
     struct port port;
-    struct ibv_context *context;
-    struct ibv_pd *pd;
-    struct ibv_comp_channel *completion_channel;
+    struct device device;
     uint64_t random;
     uint32_t first_flow_label;
 };

@@ -77,12 +77,8 @@ bool verbs_poll(struct link *base)
 void verbs_arm(struct link *base)
 {
     struct verbs_link *link = verbs_link_of(base);
-    struct ibv_cq *cq;
-    void *user;
 
-    while (link->api->get_cq_event(link->completion_channel, &cq, &user) == 0)
-        link->api->ack_cq_events(cq, 1);
-    ibv_req_notify_cq(link->cq, 0);
+    device_arm(&link->device, link->api, link->cq);
 }
 
 static void handle_qp_event(struct verbs_link *link, const struct ibv_async_event *event)
@@ -130,7 +126,7 @@ static void handle_device_event(struct verbs_link *link, const struct ibv_async_
     case IBV_EVENT_PORT_ACTIVE:
     case IBV_EVENT_GID_CHANGE:
     case IBV_EVENT_LID_CHANGE:
-        port_refresh(&link->port, link->api, link->context, link->settings->gid_index);
+        port_refresh(&link->port, link->api, link->device.context, link->settings->gid_index);
         break;
     default:
         break;
@@ -142,7 +138,7 @@ uint64_t verbs_service(struct link *base, uint64_t now)
     struct verbs_link *link = verbs_link_of(base);
     struct ibv_async_event event;
 
-    while (link->api->get_async_event(link->context, &event) == 0) {
+    while (link->api->get_async_event(link->device.context, &event) == 0) {
         handle_device_event(link, &event);
         link->api->ack_async_event(&event);
     }

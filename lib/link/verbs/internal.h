@@ -4,6 +4,7 @@
 
 #include "lib/base/list.h"
 #include "lib/base/table.h"
+#include "lib/link/verbs/device.h"
 #include "lib/link/verbs/verbs.h"
 #include "lib/memory/pool.h"
 
@@ -14,7 +15,6 @@ enum {
     SHARED_RECEIVES_PER_QP = 16,
     OWN_RECEIVES_MAX = 8, /* On a device with no shared receive queue. */
     BUDGET_LEAST = 2,
-    FLOW_LABELS = 0x3fff, /* A label's low 14 bits become the UDP source port. */
 
     /* A broken QP costs only a reconnect, so it may give up early: after 7 tries of 4.096 us x 2^16, or about
      * 2 s. A retry count of 7 would never end on Soft-RoCE. */
@@ -115,9 +115,7 @@ struct verbs_link {
     const struct settings *settings;
     const struct logger *logger;
     struct port port;
-    struct ibv_context *context;
-    struct ibv_pd *pd;
-    struct ibv_comp_channel *completion_channel;
+    struct device device;
     uint64_t random;
 
     struct rdma_event_channel *cm_events;

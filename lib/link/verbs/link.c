@@ -7,7 +7,6 @@
 #include <rdma/rdma_cma.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
@@ -25,7 +24,7 @@ static int enrol(struct registrar *registrar, struct region *region, bool remote
 {
     struct verbs_link *link = container_of(registrar, struct verbs_link, base.registrar);
     int access = IBV_ACCESS_LOCAL_WRITE | (remotely_writable ? IBV_ACCESS_REMOTE_WRITE : 0);
-    struct ibv_mr *mr = link->api->reg_mr(link->pd, region->base, region->size, access);
+    struct ibv_mr *mr = link->api->reg_mr(link->device.pd, region->base, region->size, access);
 
     if (!mr)
         return errno;
@@ -47,8 +46,8 @@ static void verbs_abandon(struct link *base)
 
     close(base->data_fd);
     close(base->service_fd);
-    close(link->context->async_fd);
-    close(link->context->cmd_fd);
+    close(link->device.context->async_fd);
+    close(link->device.context->cmd_fd);
     if (link->cm_events)
         close(link->cm_events->fd);
 }
@@ -67,12 +66,7 @@ static void verbs_destroy(struct link *base)
     verbs_receives_stop(link);
     if (link->cq)
         api->destroy_cq(link->cq);
-    if (link->completion_channel)
-        api->destroy_comp_channel(link->completion_channel);
-    if (link->pd)
-        api->dealloc_pd(link->pd);
-    if (link->context)
-        api->close_device(link->context);
+    device_close(&link->device, api);
     if (base->service_fd >= 0)
         close(base->service_fd);
 
@@ -96,30 +90,6 @@ static const struct link_ops verbs_ops = {
     .abandon = verbs_abandon,
     .destroy = verbs_destroy,
 };
-
-static plait_status fail_device(const struct verbs_link *link, const char *action)
-{
-    return fail(errno == ENOMEM ? PLAIT_ERROR_RESOURCE : PLAIT_ERROR_DEVICE, "Cannot %s on %s: %s.", action,
-                link->base.name, strerror(errno));
-}
-
-static plait_status open_device(struct verbs_link *link)
-{
-    int count = 0;
-    struct ibv_device **devices = link->api->get_device_list(link->api, &count);
-
-    errno = ENODEV;
-    for (int index = 0; devices && index < count && !link->context; index++) {
-        if (!strcmp(devices[index]->name, link->port.device))
-            link->context = link->api->open_device(devices[index]);
-    }
-
-    plait_status status = link->context ? PLAIT_OK : fail_device(link, "open the device");
-
-    if (devices)
-        link->api->free_device_list(devices);
-    return status;
-}
 
 /* Returns the entries that the CQ needs, which is every work request that can be outstanding at once. */
 static uint32_t choose_sizes(struct verbs_link *link, const struct ibv_device_attr *device)
@@ -174,41 +144,33 @@ static plait_status find_inline_limit(struct verbs_link *link)
             return PLAIT_OK;
         }
     }
-    return fail_device(link, "create a queue pair");
+    return fail_port(&link->port, "create a queue pair");
 }
 
 static plait_status create_queues(struct verbs_link *link)
 {
     const struct verbs_api *api = link->api;
     struct ibv_device_attr device;
+    plait_status status = device_open(&link->device, api, &link->port, &device);
 
-    errno = api->query_device(link->context, &device);
-    if (errno)
-        return fail_device(link, "read the limits");
+    if (status != PLAIT_OK)
+        return status;
 
     uint32_t entries = choose_sizes(link, &device);
 
-    link->pd = api->alloc_pd(link->context);
-    if (!link->pd)
-        return fail_device(link, "allocate a protection domain");
+    link->base.data_fd = link->device.completion_channel->fd;
 
-    link->completion_channel = api->create_comp_channel(link->context);
-    if (!link->completion_channel)
-        return fail_device(link, "create a completion channel");
-    link->base.data_fd = link->completion_channel->fd;
-
-    link->cq = api->create_cq(link->context, (int)entries, NULL, link->completion_channel, 0);
+    link->cq = api->create_cq(link->device.context, (int)entries, NULL, link->device.completion_channel, 0);
     if (!link->cq)
-        return fail_device(link, "create a completion queue");
+        return fail_port(&link->port, "create a completion queue");
 
     if (device.max_srq) {
         link->srq = verbs_create_srq(link);
         if (!link->srq)
-            return fail_device(link, "create a shared receive queue");
+            return fail_port(&link->port, "create a shared receive queue");
     }
 
-    plait_status status = verbs_receives_start(link);
-
+    status = verbs_receives_start(link);
     return status == PLAIT_OK ? find_inline_limit(link) : status;
 }
 
@@ -237,13 +199,13 @@ static plait_status gather_descriptors(struct verbs_link *link)
 {
     struct epoll_event readable = {.events = EPOLLIN};
 
-    if (link->context->async_fd < 0)
+    if (link->device.context->async_fd < 0)
         return PLAIT_OK;
 
     int events = epoll_create1(EPOLL_CLOEXEC);
 
     link->base.service_fd = events;
-    if (events < 0 || epoll_ctl(events, EPOLL_CTL_ADD, link->context->async_fd, &readable) != 0 ||
+    if (events < 0 || epoll_ctl(events, EPOLL_CTL_ADD, link->device.context->async_fd, &readable) != 0 ||
         (link->cm_events && epoll_ctl(events, EPOLL_CTL_ADD, link->cm_events->fd, &readable) != 0))
         return fail_errno("watch the RDMA device's events");
     return PLAIT_OK;
@@ -259,10 +221,8 @@ static plait_status start(struct verbs_link *link, size_t lockable)
             "a container.",
             lockable / KIB, link->base.name, VERBS_LOCKABLE_LEAST / KIB);
 
-    plait_status status = open_device(link);
+    plait_status status = create_queues(link);
 
-    if (status == PLAIT_OK)
-        status = create_queues(link);
     if (status == PLAIT_OK)
         status = start_rdma_cm(link);
     return status == PLAIT_OK ? gather_descriptors(link) : status;
@@ -280,8 +240,7 @@ plait_status verbs_link_create(const struct verbs_link_options *options, struct 
         .kind = LINK_VERBS,
         .payload_max = VERBS_PAYLOAD_MAX,
         .write_max = options->port->attributes.max_msg_sz,
-        /* InfiniBand routes by LID, and RoCE v1 has no header for switches to hash. */
-        .paths_max = options->port->gid.gid_type == IBV_GID_TYPE_ROCE_V2 ? FLOW_LABELS : 1,
+        .paths_max = port_flow_labels(options->port),
         .rail_count = 1,
         .rails = {port_rail(options->port)},
         .data_fd = -1,
@@ -289,8 +248,7 @@ plait_status verbs_link_create(const struct verbs_link_options *options, struct 
         .registrar = {.enrol = enrol, .withdraw = withdraw, .numa_node = options->port->numa_node},
     };
     snprintf(link->base.name, sizeof link->base.name, "%s:%u", options->port->device, options->port->number);
-    /* A NIC pins its own queues too, and the application may pin memory. */
-    link->base.registrar.bound = smaller(options->max_memory, options->lockable - options->lockable / 4);
+    link->base.registrar.bound = verbs_memory_bound(options->max_memory, options->lockable);
     link->api = options->api;
     link->qps_max = options->qps_max;
     link->settings = options->settings;

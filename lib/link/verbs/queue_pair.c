@@ -27,7 +27,7 @@ struct ibv_qp *verbs_create_qp(struct verbs_link *link, uint32_t inline_bytes)
                 .max_inline_data = inline_bytes},
     };
 
-    return link->api->create_qp(link->pd, &attributes);
+    return link->api->create_qp(link->device.pd, &attributes);
 }
 
 struct channel *verbs_open(struct link *base, void *owner, struct channel_wish wish)

@@ -40,7 +40,7 @@ struct ibv_srq *verbs_create_srq(struct verbs_link *link)
 {
     struct ibv_srq_init_attr attributes = {.attr = {.max_wr = link->receive_pool.most, .max_sge = 1}};
 
-    return link->api->create_srq(link->pd, &attributes);
+    return link->api->create_srq(link->device.pd, &attributes);
 }
 
 plait_status verbs_receives_start(struct verbs_link *link)

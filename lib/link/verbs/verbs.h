@@ -20,6 +20,12 @@ struct verbs_link_options {
 #define NO_QP_LIMIT UINT64_MAX /* The link then chooses a budget that suits its device. */
 #define VERBS_LOCKABLE_LEAST (2 * MIB)
 
+/* How much a link may register. A NIC pins its own queues too, and the application may pin memory. */
+static inline size_t verbs_memory_bound(size_t max_memory, size_t lockable)
+{
+    return smaller(max_memory, lockable - lockable / 4);
+}
+
 plait_status verbs_link_create(const struct verbs_link_options *options, struct link **out);
 
 /* Moves the QP of a connected channel to the error state behind the link's back, as a NIC does at a fault. */

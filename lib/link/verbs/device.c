@@ -1,0 +1,72 @@
+#include "lib/link/verbs/device.h"
+
+#include "lib/base/error.h"
+
+#include <errno.h>
+#include <string.h>
+
+plait_status fail_port(const struct port *port, const char *action)
+{
+    return fail(errno == ENOMEM ? PLAIT_ERROR_RESOURCE : PLAIT_ERROR_DEVICE, "Cannot %s on %s:%u: %s.",
+                action, port->device, port->number, strerror(errno));
+}
+
+static plait_status open_context(struct device *device, const struct verbs_api *api, const struct port *port)
+{
+    int count = 0;
+    struct ibv_device **devices = api->get_device_list(api, &count);
+
+    if (!devices)
+        return fail_port(port, "open the device");
+
+    errno = ENODEV;
+    for (int index = 0; index < count && !device->context; index++) {
+        if (!strcmp(devices[index]->name, port->device))
+            device->context = api->open_device(devices[index]);
+    }
+
+    plait_status status = device->context ? PLAIT_OK : fail_port(port, "open the device");
+
+    api->free_device_list(devices);
+    return status;
+}
+
+plait_status device_open(struct device *device, const struct verbs_api *api, const struct port *port,
+                         struct ibv_device_attr *limits)
+{
+    plait_status status = open_context(device, api, port);
+
+    if (status != PLAIT_OK)
+        return status;
+
+    errno = api->query_device(device->context, limits);
+    if (errno)
+        return fail_port(port, "read the limits");
+
+    device->pd = api->alloc_pd(device->context);
+    if (!device->pd)
+        return fail_port(port, "allocate a protection domain");
+
+    device->completion_channel = api->create_comp_channel(device->context);
+    return device->completion_channel ? PLAIT_OK : fail_port(port, "create a completion channel");
+}
+
+void device_close(struct device *device, const struct verbs_api *api)
+{
+    if (device->completion_channel)
+        api->destroy_comp_channel(device->completion_channel);
+    if (device->pd)
+        api->dealloc_pd(device->pd);
+    if (device->context)
+        api->close_device(device->context);
+}
+
+void device_arm(const struct device *device, const struct verbs_api *api, struct ibv_cq *cq)
+{
+    struct ibv_cq *notified;
+    void *user;
+
+    while (api->get_cq_event(device->completion_channel, &notified, &user) == 0)
+        api->ack_cq_events(notified, 1);
+    ibv_req_notify_cq(cq, 0);
+}

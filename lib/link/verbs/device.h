@@ -1,0 +1,34 @@
+/* What the RC and datagram links both hold of the device behind their port. */
+#ifndef PLAIT_LINK_VERBS_DEVICE_H
+#define PLAIT_LINK_VERBS_DEVICE_H
+
+#include "lib/link/verbs/ports.h"
+
+enum {
+    FLOW_LABELS = 0x3fff /* A label's low 14 bits become the UDP source port, and 0 means none. */
+};
+
+struct device {
+    struct ibv_context *context;
+    struct ibv_pd *pd;
+    struct ibv_comp_channel *completion_channel;
+};
+
+/* `device` starts as zeros, and needs device_close even after a failure. */
+plait_status device_open(struct device *device, const struct verbs_api *api, const struct port *port,
+                         struct ibv_device_attr *limits);
+void device_close(struct device *device, const struct verbs_api *api);
+
+/* Takes the completion channel's events, and asks `cq` for the next. */
+void device_arm(const struct device *device, const struct verbs_api *api, struct ibv_cq *cq);
+
+/* "Cannot <action> on <port>", with the reason in errno. */
+plait_status fail_port(const struct port *port, const char *action);
+
+/* InfiniBand routes by LID, and RoCE v1 has no header for switches to hash. */
+static inline uint32_t port_flow_labels(const struct port *port)
+{
+    return port->gid.gid_type == IBV_GID_TYPE_ROCE_V2 ? FLOW_LABELS : 1;
+}
+
+#endif
