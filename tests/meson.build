@@ -11,6 +11,7 @@ subdir('qp')
 subdir('model')
 subdir('coll')
 subdir('runtime')
+subdir('fuzz')
 subdir('tools')
 subdir('fabric')
 subdir('lib/link/datagram') # Its tests use those of qp and fabric.
