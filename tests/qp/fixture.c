@@ -79,7 +79,9 @@ void assert_nothing_came_twice(void)
 {
     for (int rank = 0; rank < cluster->size; rank++)
         ck_assert_uint_eq(cluster->ranks[rank].runtime.engine.stash.count, 0);
-    ck_assert_uint_eq(cluster_total(cluster, COUNTER_DROPPED), 0);
+    /* Copies of datagrams are dropped below the engine, and counted apart. */
+    for (int rank = 0; rank < cluster->size; rank++)
+        ck_assert_uint_eq(cluster->ranks[rank].runtime.engine.counters[COUNTER_DROPPED], 0);
     ck_assert_uint_eq(cluster_total(cluster, COUNTER_BYTES_RECEIVED),
                       cluster_total(cluster, COUNTER_BYTES_SENT));
 }

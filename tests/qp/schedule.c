@@ -5,8 +5,11 @@
 
 enum {
     FAULTS_PER_ROUND = 12,
+    LARGE_JOB_RARITY = 16,
     SLOW_BITS_PER_SECOND = 10000000
 };
+
+bool is_large_job;
 
 static uint64_t random_state;
 static unsigned faults_left;
@@ -16,6 +19,9 @@ static struct {
     enum fate fate;
     struct rank *victim;
     uint64_t process;
+    plait_group *group;
+    uint64_t bytes_sent[RANKS_MOST];
+    bool is_awaited;
     bool has_come;
 } doom;
 
@@ -42,7 +48,7 @@ static double rare_chance(void)
 static void vary_host(int rank, struct sim_host_options *host, struct settings *own)
 {
     (void)rank;
-    own->max_qps = 2 + (int64_t)below(3);
+    own->max_qps = 2 + (int64_t)below(options.sim.fabric.rails > 1 ? 7 : 3);
     if (one_in(4))
         own->max_memory = 2 * MIB;
 
@@ -51,13 +57,23 @@ static void vary_host(int rank, struct sim_host_options *host, struct settings *
     host->max_depth = one_in(6) ? 2U << below(4) : 0;
     host->max_srq_depth = !host->no_srq && options.sim.profile->max_srq_depth && one_in(6) ? 8 : 0;
     host->max_cq_entries = one_in(8) ? 64 : 0;
-    host->qp_limit = one_in(8) ? 2 : 0;
+    host->qp_limit = own->transport == TRANSPORT_RC && one_in(8) ? 2 : 0;
+    host->shuffles_devices = one_in(2);
 }
 
 void start_random_job(int seed)
 {
     random_state = (uint64_t)seed;
-    configure(seed % SIM_PROFILES, 2 + (int)below(7));
+    faults_left = 0;
+    has_fault_scheduled = doom.has_come = false;
+    is_large_job = one_in(LARGE_JOB_RARITY);
+    /* With several rails each rank would survey this machine, which takes longer than the job. */
+    setenv("HWLOC_SYNTHETIC", "pu:1", false);
+
+    configure(seed % SIM_PROFILES, 2 + (int)below(is_large_job ? 7 : 3));
+    if (one_in(3))
+        settings.transport = one_in(2) ? TRANSPORT_UD : TRANSPORT_AUTO;
+    options.sim.fabric.rails = one_in(5) ? 2 : 1;
     options.sim.seed = (uint64_t)seed;
     options.sim.fabric.hosts_per_leaf = 1 + (uint32_t)below(8);
     options.sim.fabric.host_bits_per_second = one_in(3) ? 1000000000 : 0;
@@ -109,6 +125,11 @@ static void restore(void *host)
         sim_host_restore(host, SIM_BOTH_WAYS);
 }
 
+static void restore_first_rail(void *host)
+{
+    sim_device_restore(host, 0, SIM_BOTH_WAYS);
+}
+
 static void schedule_fault(void);
 
 static void strike(void *unused)
@@ -121,7 +142,10 @@ static void strike(void *unused)
         return;
     faults_left--;
 
-    if (one_in(4)) {
+    if (options.sim.fabric.rails > 1 && one_in(4)) {
+        sim_device_cut(host, 0, (enum sim_direction)(1 + below(SIM_BOTH_WAYS)));
+        sim_schedule(cluster->sim, now() + of_any_magnitude(16, 33), restore_first_rail, host);
+    } else if (one_in(4)) {
         sim_host_cut(host, (enum sim_direction)(1 + below(SIM_BOTH_WAYS)));
         sim_schedule(cluster->sim, now() + of_any_magnitude(16, 33), restore, host);
     } else if (one_in(8)) {
@@ -160,7 +184,8 @@ void prepare_call(struct exercise *exercise, const struct members *group)
 void prepare_random_call(struct exercise *exercise, const struct members *group, uint16_t tag)
 {
     *exercise = (struct exercise){.kind = (enum exercise_kind)below(EXERCISE_KINDS), .tag = tag};
-    exercise->count = of_any_magnitude(one_in(2) ? 1 : 13, exercise->kind == EXERCISE_ALLTOALL ? 16 : 18);
+    exercise->count = of_any_magnitude(one_in(2) ? 1 : 13, (is_large_job ? 18 : 15) -
+                                                               (exercise->kind == EXERCISE_ALLTOALL ? 2 : 0));
     exercise->in_place = one_in(2);
     exercise->registered = one_in(3);
     exercise->root = (int)below((uint64_t)group->count);
@@ -171,7 +196,7 @@ static void report_exit(void *user)
 {
     struct rank *rank = user;
 
-    engine_peer_exited(&rank->runtime.engine, doom.process);
+    runtime_hear_exit(&rank->runtime, doom.process);
     turn_request(rank);
 }
 
@@ -187,35 +212,61 @@ static void transmit_around_victim(void *from, const struct process_name *to,
 static void bring_fate(void *unused)
 {
     (void)unused;
+    if (doom.has_come || !doom.is_awaited)
+        return;
+
     doom.has_come = true;
     doom.victim->is_running = doom.fate != FATE_KILLED && doom.fate != FATE_FROZEN;
     if (is_cut_for_good(doom.victim->host))
         sim_host_cut(doom.victim->host, SIM_BOTH_WAYS);
-    if (doom.fate == FATE_TIMED_OUT)
-        sim_device_set_rate(doom.victim->host, 0, SLOW_BITS_PER_SECOND);
+    for (uint32_t rail = 0; doom.fate == FATE_TIMED_OUT && rail < options.sim.fabric.rails; rail++)
+        sim_device_set_rate(doom.victim->host, rail, SLOW_BITS_PER_SECOND);
+    if (doom.fate == FATE_ABORTED) {
+        assert_ok(plait_abort(doom.group));
+        turn_request(doom.victim);
+    }
 }
 
-void schedule_fate(enum fate fate, int victim)
+/* Most of a job's time goes to connecting and to outages, so a moment chosen by the clock seldom finds data
+ * on its way. */
+static void bring_fate_with_data(void *unused, const struct rank *rank)
+{
+    (void)unused;
+    if (rank->runtime.engine.counters[COUNTER_BYTES_SENT] != doom.bytes_sent[rank->number] && one_in(3))
+        sim_schedule(cluster->sim, now() + of_any_magnitude(4, 16), bring_fate, NULL);
+    doom.bytes_sent[rank->number] = rank->runtime.engine.counters[COUNTER_BYTES_SENT];
+}
+
+void schedule_fate(enum fate fate, int victim, plait_group *group)
 {
     doom.fate = fate;
     doom.victim = &cluster->ranks[victim];
     doom.process = doom.victim->runtime.engine.environment.control.self.id;
-    for (int rank = 0; rank < cluster->size; rank++)
+    doom.group = group;
+    doom.is_awaited = true;
+    for (int rank = 0; rank < cluster->size; rank++) {
         cluster->ranks[rank].runtime.engine.environment.control.transmit = transmit_around_victim;
-    sim_schedule(cluster->sim, now() + of_any_magnitude(12, 25), bring_fate, NULL);
+        doom.bytes_sent[rank] = cluster->ranks[rank].runtime.engine.counters[COUNTER_BYTES_SENT];
+    }
+
+    if (one_in(2))
+        cluster->options.after_turn = bring_fate_with_data;
+    sim_schedule(cluster->sim, now() + (cluster->options.after_turn ? SECOND : of_any_magnitude(12, 25)),
+                 bring_fate, NULL);
 }
 
 void wake_victim(void)
 {
     while (!doom.has_come)
         sim_step(cluster->sim);
+    cluster->options.after_turn = NULL;
     doom.victim->is_running = true;
     turn_request(doom.victim);
 }
 
 void lift_fate(void)
 {
-    doom.has_come = false;
+    doom.has_come = doom.is_awaited = false;
     sim_host_restore(doom.victim->host, SIM_BOTH_WAYS);
     if (doom.fate != FATE_KILLED)
         return;

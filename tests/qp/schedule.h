@@ -10,7 +10,10 @@ bool one_in(uint64_t chances);
 /* Each order of magnitude is about as likely as any other. */
 uint64_t of_any_magnitude(unsigned least_bits, unsigned most_bits);
 
-/* Few ranks with small budgets, on devices and networks that may be poor. */
+/* Few jobs are large, because many small ones find more in the same time. */
+extern bool is_large_job;
+
+/* Few ranks with small budgets, over RC, datagrams or both, on devices and networks that may be poor. */
 void start_random_job(int seed);
 struct members create_random_group(void);
 
@@ -27,11 +30,12 @@ enum fate {
     FATE_FROZEN,    /* Its NIC goes on, and it wakes when the others have given up. */
     FATE_CUT_OFF,   /* It runs, but nothing passes between it and the others. */
     FATE_TIMED_OUT, /* Nobody is lost: one group's calls time out on links that are suddenly slow. */
+    FATE_ABORTED,   /* Nobody is lost: it aborts one group. */
     FATES
 };
 
-/* Befalls one rank at a random moment from now on. */
-void schedule_fate(enum fate fate, int victim);
+/* Befalls one rank at a random moment from now on. `group` is the victim's handle of the one to abort. */
+void schedule_fate(enum fate fate, int victim, plait_group *group);
 
 /* Lets a killed or frozen victim's calls end, so that their memory can be freed. A killed one stays unheard.
  */

@@ -5,10 +5,12 @@
  * SWEEP_SEEDS in the environment choose others than the usual few, as scripts/sweep does. */
 #include "tests/qp/schedule.h"
 
+#include "qp/peer.h"
+
 #include <stdio.h>
 
 enum {
-    USUAL_SEEDS = 200,
+    USUAL_SEEDS = 500,
     GROUPS_MOST = 4,
     CALLS_AT_ONCE = 2,
     CALLS_MOST = GROUPS_MOST * CALLS_AT_ONCE,
@@ -74,15 +76,9 @@ static size_t bytes_of(const struct exercise *exercise)
     return exercise_length(exercise) * sizeof(uint32_t);
 }
 
-/* A receive from any source waits as long as some rank lives, and its timeout ends the group's other calls.
- */
-static bool may_time_out(int group)
+static bool loses_nobody(void)
 {
-    for (int call = group; call < call_count; call += group_count) {
-        if (doomed[call].kind == EXERCISE_MESSAGES)
-            return true;
-    }
-    return false;
+    return fate == FATE_TIMED_OUT || fate == FATE_ABORTED;
 }
 
 static void judge_error(int call, int rank, plait_status status)
@@ -90,15 +86,13 @@ static void judge_error(int call, int rank, plait_status status)
     const char *error = plait_last_error();
     char culprit[32];
 
-    if (fate == FATE_TIMED_OUT) {
-        ck_assert_msg(call % group_count == 0, "another group's timeout failed this one: %s", error);
-        assert_contains(error, "PLAIT_TIMEOUT");
+    if (loses_nobody()) {
+        ck_assert_msg(call % group_count == 0, "another group's end failed this one: %s", error);
+        assert_contains(error, fate == FATE_TIMED_OUT ? "PLAIT_TIMEOUT" : "plait_abort");
         return;
     }
 
     ck_assert_msg(has_victim(&doomed[call]), "a group that lost nobody failed: %s", error);
-    if (status == PLAIT_ERROR_TIMEOUT && may_time_out(call % group_count))
-        return;
     ck_assert_msg(status == PLAIT_ERROR_PEER, "%s", error);
     snprintf(culprit, sizeof culprit, "rank %d on host%d", victim, victim);
     if (!is_victim(doomed[call].parts[rank].group))
@@ -145,15 +139,28 @@ static void report_hang(int call, int rank)
                  call, doomed[call].kind, rank);
 }
 
+static uint64_t count_finished(void)
+{
+    uint64_t finished = 0;
+
+    for (int rank = 0; rank < cluster->size; rank++)
+        finished += cluster->ranks[rank].runtime.league.finished;
+    return finished;
+}
+
 /* Looks after every event, so that a buffer is poisoned as soon as its call is over. */
 static void collect_all(bool awaits_victim)
 {
     uint64_t deadline = now() + options.time_limit;
+    uint64_t finished = UINT64_MAX;
 
     cluster_advance(cluster, 0);
     for (bool all_over = false; !all_over;) {
         bool is_stuck = now() > deadline || cluster->spinner || !sim_step(cluster->sim);
 
+        if (!is_stuck && finished == count_finished())
+            continue;
+        finished = count_finished();
         all_over = true;
         for (int call = 0; call < call_count; call++) {
             for (int rank = 0; rank < doomed[call].size; rank++) {
@@ -175,15 +182,27 @@ static void assert_poisoned(const void *buffer, size_t size)
                   "a buffer was written after its call was over");
 }
 
-static struct members create_hasty_group(int count)
+/* The victim is its rank 0. */
+static struct members create_doomed_group(int count)
 {
     struct settings own = settings;
     int ranks[RANKS_MOST];
 
     for (int index = 0; index < count; index++)
         ranks[index] = (victim + index) % cluster->size;
-    own.timeout = (int64_t)(100 * MILLISECOND);
+    if (fate == FATE_TIMED_OUT)
+        own.timeout = (int64_t)(100 * MILLISECOND);
     return create_group_with(ranks, count, &own);
+}
+
+/* A late WRITE that misses the caller's buffers still shows, as a packet that its receiver cannot explain. */
+static void assert_rightly_lost(struct table_entry *entry, void *rank)
+{
+    const struct peer *peer = container_of(entry, struct peer, by_id);
+    bool involves_victim = rank == &cluster->ranks[victim] || peer->name.host_id == (uint64_t)victim + 1;
+
+    ck_assert_msg(!peer->lost || (involves_victim && !loses_nobody() && !strstr(peer->obituary, "it sent")),
+                  "%s was lost, because %s", peer->name.host, peer->obituary);
 }
 
 static void run_doomed_round(void)
@@ -194,7 +213,7 @@ static void run_doomed_round(void)
         assert_ok(exercise_start(&doomed[call]));
     }
     start_passing_faults();
-    schedule_fate(fate, victim);
+    schedule_fate(fate, victim, groups[0].of[0]);
     collect_all(false);
     wake_victim();
     collect_all(true);
@@ -205,6 +224,8 @@ static void run_doomed_round(void)
         for (int rank = 0; rank < doomed[call].size; rank++)
             assert_poisoned(doomed[call].parts[rank].recv, bytes_of(&doomed[call]));
     }
+    for (struct rank *rank = cluster->ranks; rank < cluster->ranks + cluster->size; rank++)
+        table_visit(&rank->runtime.engine.peers, assert_rightly_lost, rank);
 }
 
 START_TEST(seed)
@@ -212,12 +233,12 @@ START_TEST(seed)
     start_random_job(_i);
     fate = (enum fate)below(FATES);
     victim = (int)below((uint64_t)cluster->size);
-    group_count = 1 + (int)below(GROUPS_MOST);
+    group_count = 1 + (int)below(is_large_job ? GROUPS_MOST : 2);
     call_count = group_count * CALLS_AT_ONCE;
     for (int index = 0; index < group_count; index++)
         groups[index] = create_random_group();
 
-    for (int round = 0; round < ROUNDS - 1; round++) {
+    for (int round = 0; is_large_job && round < ROUNDS - 1; round++) {
         struct members *replaced = &groups[below((uint64_t)group_count)];
 
         run_round(round);
@@ -229,13 +250,13 @@ START_TEST(seed)
 
     struct members patient = groups[0];
 
-    if (fate == FATE_TIMED_OUT)
-        groups[0] = create_hasty_group(patient.count);
+    if (loses_nobody())
+        groups[0] = create_doomed_group(patient.count);
     run_doomed_round();
     free_calls(calls);
     free_calls(doomed);
 
-    if (fate == FATE_TIMED_OUT)
+    if (loses_nobody())
         free_group(&patient);
     for (int index = 0; index < group_count; index++)
         free_group(&groups[index]);
