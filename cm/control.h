@@ -14,6 +14,7 @@ enum control_kind {
     CONTROL_ANSWER,
     CONTROL_DIAL,
     CONTROL_COUNCIL,
+    CONTROL_FAREWELL,
     CONTROL_KINDS
 };
 

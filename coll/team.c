@@ -2,6 +2,7 @@
 
 #include "coll/collective.h"
 #include "coll/council.h"
+#include "coll/farewell.h"
 #include "coll/mailbox.h"
 #include "coll/watch.h"
 #include "lib/base/error.h"
@@ -14,12 +15,25 @@ void league_init(struct league *league, struct engine *engine)
     list_init(&league->watched);
     list_init(&league->councils);
     list_init(&league->verdicts);
+    list_init(&league->farewells);
+    table_init(&league->departures);
 }
 
 void league_destroy(struct league *league)
 {
     list_for_each (node, &league->verdicts)
         free(container_of(node, struct verdict, node));
+    farewells_destroy(league);
+}
+
+void roster_release(struct league *league, struct roster *roster)
+{
+    if (--roster->references)
+        return;
+
+    farewells_forget(league, roster);
+    free(roster->names);
+    free(roster);
 }
 
 static bool shares_memory(const struct team *team, enum transport transport)
@@ -82,10 +96,7 @@ void team_close(struct team *team)
     lanes_free(team);
     council_free(team->council);
 
-    if (!--team->roster->references) {
-        free(team->roster->names);
-        free(team->roster);
-    }
+    roster_release(team->league, team->roster);
     free(team->job_ranks);
     free(team->members);
     free(team->error);

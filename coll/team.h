@@ -16,6 +16,9 @@ enum {
 /* A job's processes, by rank. All of its groups share it. */
 struct roster {
     unsigned references;
+    uint64_t id; /* Of its first group. */
+    int size;
+    bool has_left; /* This process has said so. */
     struct process_name *names;
 };
 
@@ -36,6 +39,8 @@ struct league {
     uint64_t finished;    /* Requests, ever. */
     struct list councils; /* Those in session. */
     struct list verdicts;
+    struct list farewells;   /* This process's own, until they are heard. */
+    struct table departures; /* Those of others, by job and process. */
     unsigned notice_count;
     struct notice notices[NOTICES_KEPT];
 };
@@ -69,6 +74,7 @@ struct team {
     struct list unmatched; /* Stashed messages, in an order that keeps each sender's. */
     struct list early;     /* Stashed messages that overtook an earlier one. */
     int first_living;      /* No rank before it can send any more. */
+    int last_checked;      /* For a receive from any source, which asks all ranks in turn. */
 
     struct roster *roster;
     int *job_ranks; /* By rank; NULL where they are the same. */
@@ -97,6 +103,7 @@ struct team_options {
 
 void league_init(struct league *league, struct engine *engine);
 void league_destroy(struct league *league);
+void roster_release(struct league *league, struct roster *roster);
 
 plait_status team_open(struct team *team, struct league *league, const struct team_options *options);
 

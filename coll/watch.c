@@ -2,12 +2,14 @@
 
 #include "coll/collective.h"
 #include "coll/council.h"
+#include "coll/farewell.h"
 #include "coll/mailbox.h"
 #include "coll/roll.h"
 
 #include <stdio.h>
 
 enum {
+    SENDERS_CHECKED_PER_ROUND = 64,
     RANKS_LISTED = 8,
     LIST_TEXT_MAX = RANKS_LISTED * 72
 };
@@ -59,7 +61,33 @@ static void ask_sender(struct team *team, int rank, struct rank_list *awaited)
         team_break_for_loss(team, stream);
 }
 
-/* Ranks may leave as long as one remains that could send, so it is enough to ask the first of those. */
+static void check_sender(struct team *team, int rank)
+{
+    const struct stream *stream =
+        rank == team->rank || farewell_may_have_left(team, rank) ? NULL : watch_ask(team, rank);
+
+    if (stream && stream_is_lost(stream))
+        team_break_for_loss(team, stream);
+}
+
+/* The message may have been due from any rank that was lost. */
+static void check_senders(struct team *team)
+{
+    /* A silence adds up only if the rank is asked every time. */
+    list_for_each (node, &team->context.streams) {
+        const struct stream *stream = container_of(node, struct stream, in_context);
+
+        if (stream_is_silent(stream))
+            check_sender(team, team_rank_of(team, stream));
+    }
+
+    for (int checked = 0; checked < SENDERS_CHECKED_PER_ROUND && checked < team->size; checked++) {
+        team->last_checked = (team->last_checked + 1) % team->size;
+        check_sender(team, team->last_checked);
+    }
+}
+
+/* Ranks may leave in good order, as long as one remains that could send. */
 static void ask_any_sender(struct team *team)
 {
     if (team->context.has_lost_messages) {
@@ -67,6 +95,10 @@ static void ask_any_sender(struct team *team)
                    fail(PLAIT_ERROR_RESOURCE, "This process ran out of memory, and has lost messages."));
         return;
     }
+
+    check_senders(team);
+    if (team->status != PLAIT_OK)
+        return;
 
     for (; team->first_living < team->size; team->first_living++) {
         if (team->first_living == team->rank)
@@ -83,6 +115,8 @@ static void ask_any_sender(struct team *team)
 
 static void ask_awaited(struct team *team, struct rank_list *awaited)
 {
+    bool awaits_any = false;
+
     list_for_each (node, &team->context.streams) {
         struct stream *stream = container_of(node, struct stream, in_context);
 
@@ -98,12 +132,14 @@ static void ask_awaited(struct team *team, struct rank_list *awaited)
         if (sender == PLAIT_ANY_SOURCE && team->size == 2)
             sender = !team->rank;
         if (sender == PLAIT_ANY_SOURCE)
-            ask_any_sender(team);
+            awaits_any = true;
         else
             ask_sender(team, sender, awaited);
         if (team->status != PLAIT_OK)
             return;
     }
+    if (awaits_any)
+        ask_any_sender(team);
 }
 
 static const char *name_ranks(const struct team *team, const struct rank_list *list, char text[LIST_TEXT_MAX])

@@ -234,6 +234,11 @@ bool stream_is_lost(const struct stream *stream)
     return stream->route->peer->lost;
 }
 
+bool stream_is_silent(const struct stream *stream)
+{
+    return stream->route->peer->liveness.asked_at;
+}
+
 void stream_describe_loss(const struct stream *stream)
 {
     const struct peer *peer = stream->route->peer;

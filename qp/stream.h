@@ -111,6 +111,9 @@ bool stream_takes_turn(struct stream *stream, uint64_t round);
 
 bool stream_is_lost(const struct stream *stream);
 
+/* Whether the peer has been asked something, and has not been heard since. */
+bool stream_is_silent(const struct stream *stream);
+
 /* Leaves the cause in plait_last_error. */
 void stream_describe_loss(const struct stream *stream);
 

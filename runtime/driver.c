@@ -117,9 +117,11 @@ plait_status driver_create(const struct settings *settings, struct driver **out)
     return PLAIT_OK;
 }
 
-static bool is_wound_down(void *engine)
+static bool is_wound_down(void *user)
 {
-    return engine_is_wound_down(engine);
+    struct runtime *runtime = user;
+
+    return list_is_empty(&runtime->league.farewells) && engine_is_wound_down(&runtime->engine);
 }
 
 static bool is_wound_down_but_for_doubted(void *engine)
@@ -133,7 +135,9 @@ void driver_wind_down(struct driver *driver, uint64_t limit)
     uint64_t start = monotonic_now();
 
     engine_wind_down(engine);
-    if (!driver_wait_until(driver, is_wound_down, engine, start + smaller(limit, DOUBTED_LIMIT)) &&
+    if (driver_would_oversleep(driver))
+        driver_ring_background(driver);
+    if (!driver_wait_until(driver, is_wound_down, &driver->runtime, start + smaller(limit, DOUBTED_LIMIT)) &&
         !driver_wait_until(driver, is_wound_down_but_for_doubted, engine, start + limit))
         log_write(&driver->runtime.logger, LOG_WARN,
                   "Leaving after %g s without every peer's word that it has received what was sent.",

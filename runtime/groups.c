@@ -1,4 +1,5 @@
 /* Making and freeing groups. Each member derives a group's id by itself, so making one sends nothing. */
+#include "coll/farewell.h"
 #include "lib/base/random.h"
 #include "runtime/calls.h"
 
@@ -26,7 +27,7 @@ plait_status group_open_on_names(struct runtime *runtime, plait_group *group, st
     plait_status status = roster ? PLAIT_OK : fail_out_of_memory();
 
     if (roster) {
-        *roster = (struct roster){.names = names};
+        *roster = (struct roster){.id = options->id, .size = options->size, .names = names};
         options->roster = roster;
         status = group_open(runtime, group, options);
     }
@@ -57,6 +58,9 @@ plait_status group_dispose(plait_group *group, const char *call)
     struct runtime *runtime = group->runtime;
 
     runtime_enter(runtime);
+    /* A simulated process ends without a word. */
+    if (runtime->driver && group->team.roster->references == 1)
+        farewell_begin(&group->team);
     group_close(group);
     runtime_leave(runtime);
     free(group);

@@ -30,6 +30,9 @@ static plait_status check_identity(struct settings *settings)
     if (settings->rank >= settings->size)
         return fail(PLAIT_ERROR_ARGUMENT, "PLAIT_RANK is %d, but with PLAIT_SIZE=%d it must be from 0 to %d.",
                     (int)settings->rank, (int)settings->size, (int)settings->size - 1);
+    if (settings->fault_rank >= settings->size)
+        return fail(PLAIT_ERROR_ARGUMENT, "PLAIT_FAULT_RANK is %d, but the job's ranks are from 0 to %d.",
+                    (int)settings->fault_rank, (int)settings->size - 1);
     return PLAIT_OK;
 }
 
@@ -98,6 +101,8 @@ plait_status plait_init(const plait_config *config, plait_group **world)
         runtime_enter(runtime);
         runtime->engine.counters[COUNTER_DROPPED] += job.strangers;
         status = runtime_open_world(runtime, &settings, job.job_id, job.names, world);
+        if (status == PLAIT_OK)
+            rehearsal_arm(runtime, &settings);
         runtime_leave(runtime);
     }
     if (status != PLAIT_OK)

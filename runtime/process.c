@@ -1,5 +1,6 @@
 #include "runtime/process.h"
 
+#include "coll/farewell.h"
 #include "runtime/driver.h"
 
 #define EXIT_FLUSH_LIMIT (2 * SECOND)
@@ -116,6 +117,12 @@ static void cancel_requests(struct league *league)
     }
 }
 
+static void leave_job(struct table_entry *context, void *unused)
+{
+    (void)unused;
+    farewell_begin(container_of(context, struct team, context.by_id));
+}
+
 /* A call returns once its sends are buffered. If the program exits without finalizing, they must still
  * arrive. */
 __attribute__((destructor)) static void flush_at_exit(void)
@@ -129,6 +136,7 @@ __attribute__((destructor)) static void flush_at_exit(void)
     if (running && pthread_mutex_clocklock(&running->mutex, CLOCK_MONOTONIC, &until) == 0) {
         if (!running->waiters)
             cancel_requests(&running->runtime.league);
+        table_visit(&running->runtime.engine.contexts, leave_job, NULL);
         driver_wind_down(running, EXIT_FLUSH_LIMIT);
         pthread_mutex_unlock(&running->mutex);
     }

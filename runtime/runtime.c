@@ -1,6 +1,7 @@
 #include "runtime/runtime.h"
 
 #include "coll/council.h"
+#include "coll/farewell.h"
 #include "coll/watch.h"
 #include "lib/link/shm/shm.h"
 #include "lib/link/tcp/tcp.h"
@@ -14,6 +15,8 @@ static void deliver(void *user, const struct control_message *message)
         dial_hear(runtime, message);
     else if (message->header.kind == CONTROL_COUNCIL)
         councils_hear(&runtime->league, message);
+    else if (message->header.kind == CONTROL_FAREWELL)
+        farewells_hear(&runtime->league, message);
     else
         watch_hear(&runtime->league, message);
 }
@@ -89,13 +92,16 @@ void runtime_tick(struct runtime *runtime)
 {
     engine_tick(&runtime->engine);
     watch_tick(&runtime->league);
+    farewells_tick(&runtime->league);
     dial_tick(runtime);
+    rehearsal_tick(runtime);
 }
 
 void runtime_hear_exit(struct runtime *runtime, uint64_t process_id)
 {
     engine_peer_exited(&runtime->engine, process_id);
     councils_hear_exit(&runtime->league, process_id);
+    farewells_hear_exit(&runtime->league, process_id);
 }
 
 /* The first rank of each host speaks for it. */

@@ -20,6 +20,12 @@ struct platform {
     void (*log)(void *user, enum log_level level, const char *text);
 };
 
+struct rehearsal {
+    enum fault fault;
+    uint64_t period;
+    uint64_t due;
+};
+
 struct runtime {
     struct driver *driver; /* NULL in a simulator, where no call may block. */
     struct league league;
@@ -32,6 +38,7 @@ struct runtime {
     uint64_t next_stream_check;
     uint64_t random;
     struct recycler spare_requests;
+    struct rehearsal rehearsal;
 
     char rdma_choice[512]; /* Which port was chosen and why, or why none. */
     /* With `auto`, a port that is there but cannot be used stops only a job that needs a network. */
@@ -87,6 +94,10 @@ plait_status group_dispose(plait_group *group, const char *call);
 /* dial.c */
 void dial_hear(struct runtime *runtime, const struct control_message *message);
 void dial_tick(struct runtime *runtime);
+
+/* rehearsal.c */
+void rehearsal_arm(struct runtime *runtime, const struct settings *settings);
+void rehearsal_tick(struct runtime *runtime);
 
 /* config.c: the config's settings, or the environment's. On failure `*out` still has the valid ones. */
 plait_status config_read(const plait_config *config, struct settings *out);

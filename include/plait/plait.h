@@ -184,7 +184,8 @@ plait_status plait_send(plait_group *group, const void *buffer, size_t count, pl
 
 /* Receives up to `count` elements. `envelope` may be NULL, and otherwise must last until the call finishes. A
  * message that is longer, or of another type, stays for a later receive: this one fails with
- * PLAIT_ERROR_ARGUMENT, and still fills in the envelope. */
+ * PLAIT_ERROR_ARGUMENT, and still fills in the envelope. One that waits for PLAIT_ANY_SOURCE fails if any
+ * rank is killed or lost, but not for ranks that have finalized or called exit, as long as one is left. */
 plait_status plait_recv(plait_group *group, void *buffer, size_t count, plait_type type, int source, int tag,
                         plait_envelope *envelope, plait_request **request);
 

@@ -41,6 +41,7 @@ static const char *const connect_methods[] = {"auto", "cm", "direct", NULL};
 static const char *const policies[] = {"shared", "dedicated", NULL};
 static const char *const algorithms[] = {"auto", "doubling", "ring", "tree", "chain", NULL};
 static const char *const log_levels[] = {"error", "warn", "info", "debug", NULL};
+static const char *const faults[] = {"none", "break", "freeze", "kill", NULL};
 
 static const struct setting table[] = {
     {"PLAIT_RANK", FIELD(rank), KIND_INTEGER, .most = RANKS_MAX - 1, .meaning = "This process's rank."},
@@ -93,6 +94,14 @@ static const struct setting table[] = {
      .most = 10000000 * SECOND, .meaning = "Seconds until a silent peer counts as lost."},
     {"PLAIT_LOG", FIELD(log), KIND_CHOICE, false, "warn", .choices = log_levels,
      .meaning = "The least serious messages that go to stderr."},
+    {"PLAIT_FAULT", FIELD(fault), KIND_CHOICE, false, "none", .choices = faults,
+     .meaning =
+         "A fault to rehearse. break fails the rank's RDMA and TCP connections again and again, freeze "
+         "stops the process with SIGSTOP, and kill ends it with SIGKILL."},
+    {"PLAIT_FAULT_RANK", FIELD(fault_rank), KIND_INTEGER, .most = RANKS_MAX - 1,
+     .meaning = "The rank that PLAIT_FAULT strikes. Unset means every rank that has the setting."},
+    {"PLAIT_FAULT_AFTER", FIELD(fault_after), KIND_SECONDS, false, "1", .least = MILLISECOND,
+     .most = 10000000 * SECOND, .meaning = "Seconds from plait_init to PLAIT_FAULT, and between breaks."},
 };
 
 _Static_assert(LENGTH_OF(table) <= SETTINGS_MAX, "settings.sources has an entry per setting");
@@ -110,6 +119,11 @@ const char *connect_method_name(enum connect_method method)
 const char *algorithm_name(enum algorithm_name algorithm)
 {
     return algorithms[algorithm];
+}
+
+const char *fault_name(enum fault fault)
+{
+    return faults[fault];
 }
 
 static bool is_text(const struct setting *setting)
@@ -275,6 +289,12 @@ static size_t edit_distance(const char *known, const char *typed, size_t typed_l
 static const struct setting *nearest_setting(const char *name, size_t length, size_t *distance)
 {
     const struct setting *nearest = table;
+
+    *distance = 0;
+    for (const struct setting *setting = table; setting < table + LENGTH_OF(table); setting++) {
+        if (strlen(setting->name) == length && !strncmp(setting->name, name, length))
+            return setting;
+    }
 
     *distance = SIZE_MAX;
     for (size_t index = 0; index < LENGTH_OF(table); index++) {

@@ -37,6 +37,12 @@ enum algorithm_name {
     ALGO_TREE,
     ALGO_CHAIN
 };
+enum fault {
+    FAULT_NONE,
+    FAULT_BREAK,
+    FAULT_FREEZE,
+    FAULT_KILL
+};
 enum setting_source {
     SOURCE_DEFAULT,
     SOURCE_ENVIRONMENT,
@@ -67,6 +73,9 @@ struct settings {
     int64_t timeout;      /* Nanoseconds. */
     int64_t peer_timeout; /* Nanoseconds. */
     int64_t log;
+    int64_t fault;
+    int64_t fault_rank;
+    int64_t fault_after; /* Nanoseconds. */
     uint8_t sources[SETTINGS_MAX];
 };
 
@@ -89,10 +98,11 @@ plait_status settings_check_same_process(const struct settings *running, const s
 /* The "setting" section of plait_inspect. */
 void settings_report(const struct settings *settings, plait_fact_fn *report, void *user);
 
-/* The word for a value of PLAIT_TRANSPORT, PLAIT_CONNECT or PLAIT_ALGO. */
+/* The word for a value of PLAIT_TRANSPORT, PLAIT_CONNECT, PLAIT_ALGO or PLAIT_FAULT. */
 const char *transport_name(enum transport transport);
 const char *connect_method_name(enum connect_method method);
 const char *algorithm_name(enum algorithm_name algorithm);
+const char *fault_name(enum fault fault);
 
 static inline bool transport_needs_rdma(int64_t transport)
 {

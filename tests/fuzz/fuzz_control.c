@@ -1,6 +1,8 @@
-/* What the control endpoint takes: handshakes with their addresses, inquiries, dials and councils. */
+/* What the control endpoint takes: handshakes with their addresses, inquiries, dials, councils and farewells.
+ */
 #include "bench/sim/turns.h"
 #include "coll/council.h"
+#include "coll/farewell.h"
 #include "lib/base/numbers.h"
 #include "runtime/dial.h"
 #include "tests/fuzz/job.h"
@@ -91,6 +93,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (chosen >> scene & 1)
             scenes[scene](cluster);
     }
+    for (struct rank *rank = cluster->ranks; rank < cluster->ranks + 2; rank++)
+        farewell_begin(&rank->world->team);
     job_stop(cluster);
     return 0;
 }

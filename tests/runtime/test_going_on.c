@@ -10,6 +10,7 @@ enum {
 
 static int32_t buffer[LARGE];
 static _Atomic int victim;
+static bool is_freezing;
 
 static size_t large(void)
 {
@@ -370,8 +371,55 @@ START_TEST(ranks_that_admit_and_ranks_that_shrink_arrive_at_one_group)
 }
 END_TEST
 
+static void rehearse_loss(plait_group *world)
+{
+    if (this_rank == 1) {
+        expect_to_be_killed();
+        reduce_until_failure(world);
+    }
+    ck_assert_int_eq(reduce_until_failure(world), PLAIT_ERROR_PEER);
+    assert_contains(plait_last_error(), "Lost rank 1 on ");
+    assert_contains(plait_last_error(), is_freezing ? "has not answered" : "has exited");
+    assert_ok(plait_group_free(shrink_to(world, "02")));
+    if (is_freezing && this_rank == 0)
+        kill_rank(1);
+}
+
+START_TEST(a_setting_kills_or_freezes_a_rank)
+{
+    is_freezing = _i;
+    set_variable("PLAIT_FAULT", is_freezing ? "freeze" : "kill");
+    set_variable("PLAIT_FAULT_RANK", "1");
+    set_variable("PLAIT_FAULT_AFTER", "0.2");
+    set_variable("PLAIT_PEER_TIMEOUT", in_guest() ? "3" : "1.5");
+    run_job(3, rehearse_loss);
+    assert_contains(rank_log(1), "will strike this rank in 0.2 s");
+}
+END_TEST
+
+static void rehearse_breaks(plait_group *world)
+{
+    for (uint64_t breaks = 0; breaks < 5;) {
+        try_each_collective(world, large());
+        breaks = process_counter("breaks");
+        assert_ok(plait_allreduce(world, &breaks, &breaks, 1, PLAIT_U64, PLAIT_MIN, NULL));
+    }
+}
+
+START_TEST(a_setting_breaks_connections_and_results_stay_exact)
+{
+    set_variable("PLAIT_FAULT", "break");
+    set_variable("PLAIT_FAULT_AFTER", in_guest() ? "0.2" : "0.002");
+    run_job(3, rehearse_breaks);
+    assert_contains(rank_log(0), "broke: PLAIT_FAULT is break");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, a_setting_kills_or_freezes_a_rank, 0, 2);
+    if (!transport_is("shm"))
+        tcase_add_test(tests, a_setting_breaks_connections_and_results_stay_exact);
     tcase_add_test(tests, an_abort_from_another_thread_ends_the_call_on_every_rank_and_spares_other_groups);
     tcase_add_test(tests, an_abort_needs_no_other_rank_and_ends_a_shrink_too);
     tcase_add_loop_test(tests, each_rank_in_turn_is_killed_and_named_and_the_rest_go_on, 0, 4);

@@ -176,6 +176,54 @@ START_TEST(a_receive_fails_once_nobody_is_left_to_send)
 }
 END_TEST
 
+/* Rank 1 finalizes and rank 2 only exits, both without ever sending. Rank 3 sends late, and is then killed
+ * while rank 4 lives on. */
+static void wait_for_anyone(plait_group *world)
+{
+    plait_request *request;
+    int32_t value = this_rank;
+
+    if (this_rank == 1)
+        return;
+    if (this_rank == 2)
+        exit(EXIT_SUCCESS);
+    if (this_rank == 4) {
+        await_exit(0);
+        return;
+    }
+
+    await_exit(1);
+    await_exit(2);
+    if (this_rank == 3) {
+        assert_ok(plait_recv(world, &value, 1, PLAIT_I32, 0, 0, NULL, NULL));
+        assert_ok(plait_send(world, &value, 1, PLAIT_I32, 0, 0, NULL));
+        assert_ok(plait_recv(world, &value, 1, PLAIT_I32, 0, 0, NULL, NULL));
+        die();
+    }
+
+    /* A call that fails for the ranks that have left shows that their exits are known. */
+    plait_group *witness = group_with_timeout(world, "15");
+
+    assert_ok(plait_recv(world, &value, 1, PLAIT_I32, PLAIT_ANY_SOURCE, 0, NULL, &request));
+    assert_fails(plait_recv(witness, &value, 1, PLAIT_I32, 2, 0, NULL, NULL), PLAIT_ERROR_PEER,
+                 "Lost rank 2");
+    assert_ok(plait_group_free(witness));
+    assert_ok(plait_send(world, &(int32_t){7}, 1, PLAIT_I32, 3, 0, NULL));
+    assert_ok(plait_wait(request));
+    ck_assert_int_eq(value, 7);
+
+    assert_ok(plait_send(world, &value, 1, PLAIT_I32, 3, 0, NULL));
+    assert_fails(plait_recv(world, &value, 1, PLAIT_I32, PLAIT_ANY_SOURCE, 0, NULL, NULL), PLAIT_ERROR_PEER,
+                 "Lost rank 3 on ");
+}
+
+START_TEST(any_source_fails_for_a_killed_rank_and_not_for_those_that_left)
+{
+    set_variable("PLAIT_TIMEOUT", "15");
+    run_job(5, wait_for_anyone);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, both_ranks_send_first_and_receive_the_tags_in_reverse);
@@ -184,4 +232,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_message_that_does_not_fit_stays_for_another_receive);
     tcase_add_test(tests, a_message_may_be_larger_than_every_buffer);
     tcase_add_test(tests, a_receive_fails_once_nobody_is_left_to_send);
+    tcase_add_test(tests, any_source_fails_for_a_killed_rank_and_not_for_those_that_left);
 }

@@ -215,9 +215,14 @@ void meet_other_ranks(void)
     pthread_barrier_wait(&board->barrier);
 }
 
-void die(void)
+void expect_to_be_killed(void)
 {
     board->dies[this_rank] = true;
+}
+
+void die(void)
+{
+    expect_to_be_killed();
     raise(SIGKILL);
     abort();
 }

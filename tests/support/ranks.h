@@ -35,6 +35,7 @@ void meet_other_ranks(void);
 
 /* Ends this rank with SIGKILL, which then counts as no failure. */
 void die(void) __attribute__((noreturn));
+void expect_to_be_killed(void);
 
 /* Stops all of this rank's threads, until another rank calls thaw_rank or kill_rank. */
 void freeze(void);
