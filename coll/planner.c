@@ -14,7 +14,7 @@ struct link_model {
 };
 
 /* A piece is one packet, and stays in the second-level cache between its copy and its reduction. */
-static const struct link_model shared_memory = {400000, 50, 20, 32 * KIB};
+static const struct link_model shared_memory = {400000, 50, 20, 64 * KIB};
 
 /* A 100 Gb/s link. A piece is one grant. */
 static const struct link_model network = {5000000, 80, 20, 256 * KIB};

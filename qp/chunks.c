@@ -4,8 +4,6 @@
 #include "qp/supply.h"
 #include "qp/transfer.h"
 
-#include <string.h>
-
 /* What one step is about to send. */
 struct chunk {
     struct transfer *transfer;
@@ -18,7 +16,8 @@ static void run_fill(struct job *job)
 {
     struct copy *copy = container_of(job, struct copy, job);
 
-    memcpy(copy->place, copy->transfer->data + copy->offset, copy->length);
+    engine_copy(copy->transfer->stream->context->engine, copy->place, copy->transfer->data + copy->offset,
+                copy->length);
 }
 
 /* Returns the connection that is to post the packet, or NULL. */
@@ -62,8 +61,7 @@ static void fill(struct connection *connection, const struct chunk *chunk, struc
         chunk->length >= JOB_BYTES_LEAST ? recycler_take(&engine->spare_copies, sizeof *copy) : NULL;
 
     if (!copy) {
-        if (chunk->length)
-            memcpy(place, chunk->transfer->data + chunk->grant->offset, chunk->length);
+        engine_copy(engine, place, chunk->transfer->data + chunk->grant->offset, chunk->length);
         outbox_commit(connection, &draft);
         return;
     }

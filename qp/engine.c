@@ -14,6 +14,7 @@ enum {
 void engine_init(struct engine *engine, const struct engine_environment *environment)
 {
     *engine = (struct engine){.environment = *environment, .next_due = NEVER};
+    engine->copy = reduce_kernels_best()->copy;
     engine->credit = credit_pool_size(engine);
     list_init(&engine->finished);
     list_init(&engine->active);

@@ -12,6 +12,7 @@
 #include "lib/base/table.h"
 #include "lib/memory/allocations.h"
 #include "lib/memory/pool.h"
+#include "lib/reduce/reduce.h"
 #include "qp/counters.h"
 #include "qp/wire.h"
 
@@ -85,6 +86,7 @@ struct engine {
     struct list unsettled; /* Connections whose state has to be looked at. */
     struct table transfers;
     struct table stash;
+    copy_fn *copy;
     int64_t credit; /* What is neither lent nor stashed. Replays can overdraw it. */
     uint32_t loan_share;
     uint32_t borrowers; /* Connections that are not extras. */
@@ -185,6 +187,13 @@ static inline bool engine_has_backlog(const struct engine *engine)
 static inline bool engine_is_connecting(const struct engine *engine)
 {
     return !list_is_empty(&engine->timed);
+}
+
+/* Copies a message's bytes, to or from the caller's memory. */
+static inline void engine_copy(const struct engine *engine, void *out, const void *in, size_t bytes)
+{
+    if (bytes)
+        engine->copy(out, in, bytes);
 }
 
 static inline void engine_wake_by(struct engine *engine, uint64_t time)

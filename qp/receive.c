@@ -3,8 +3,6 @@
 #include "qp/stash.h"
 #include "qp/transfer.h"
 
-#include <string.h>
-
 static inline void apply(const struct transfer *transfer, uint64_t offset, const void *chunk, uint32_t length)
 {
     if (!length)
@@ -13,7 +11,7 @@ static inline void apply(const struct transfer *transfer, uint64_t offset, const
     char *target = transfer->data + offset;
 
     if (!transfer->combine)
-        memcpy(target, chunk, length);
+        engine_copy(transfer->stream->context->engine, target, chunk, length);
     else if (transfer->incoming_first)
         transfer->combine(target, chunk, transfer->operand + offset, length >> transfer->element_shift);
     else

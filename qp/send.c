@@ -2,8 +2,6 @@
 #include "qp/stash.h"
 #include "qp/transfer.h"
 
-#include <string.h>
-
 static bool is_small(const struct connection *connection, const struct transfer *transfer)
 {
     return transfer->length <= connection->carrier->link->payload_max;
@@ -23,8 +21,7 @@ static inline bool send_eagerly(struct connection *connection, struct transfer *
     if (!outbox_begin(connection, &header, (uint32_t)transfer->length, &draft))
         return false;
 
-    if (transfer->length)
-        memcpy(draft.header + 1, transfer->data, transfer->length);
+    engine_copy(engine_of(connection), draft.header + 1, transfer->data, transfer->length);
     outbox_commit(connection, &draft);
 
     connection->spent += credit_cost(transfer->length);

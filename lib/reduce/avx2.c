@@ -4,7 +4,7 @@
 #if defined(__x86_64__)
 
 #define VECTOR_BYTES 32
-#define TARGET __attribute__((target("avx2,f16c")))
+#define TARGET __attribute__((target("avx2,f16c,prfchw")))
 
 #include "lib/reduce/vector_kernels.h"
 #include "lib/reduce/vector_parts.h"
@@ -42,17 +42,6 @@ VECTOR_INLINE vector f16_narrow(struct widened values)
     return (vector)_mm256_set_m128i(high, low);
 }
 
-VECTOR_INLINE void stream_line(char *to, const char *from)
-{
-    _mm256_stream_si256((void *)to, (__m256i)load(from));
-    _mm256_stream_si256((void *)(to + VECTOR_BYTES), (__m256i)load(from + VECTOR_BYTES));
-}
-
-VECTOR_INLINE void stream_fence(void)
-{
-    _mm_sfence();
-}
-
 /* Clang's __builtin_cpu_supports does not know this feature. */
 static bool has_f16c(void)
 {
@@ -75,7 +64,7 @@ const struct reduce_kernels avx2_kernels = {
     .runs_here = runs_here,
     .combine = COMBINE_TABLE,
     .divide = DIVIDE_TABLE,
-    .copy_streaming = copy_streaming,
+    .copy = copy,
 };
 
 #endif

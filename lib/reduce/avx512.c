@@ -4,7 +4,7 @@
 #if defined(__x86_64__)
 
 #define VECTOR_BYTES 64
-#define TARGET __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl")))
+#define TARGET __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,prfchw")))
 
 #include "lib/reduce/vector_kernels.h"
 #include "lib/reduce/vector_parts.h"
@@ -47,16 +47,6 @@ VECTOR_INLINE vector f16_narrow(struct widened values)
     return (vector)_mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1);
 }
 
-VECTOR_INLINE void stream_line(char *to, const char *from)
-{
-    _mm512_stream_si512((void *)to, (__m512i)load(from));
-}
-
-VECTOR_INLINE void stream_fence(void)
-{
-    _mm_sfence();
-}
-
 static bool runs_here(void)
 {
     __builtin_cpu_init();
@@ -69,7 +59,7 @@ const struct reduce_kernels avx512_kernels = {
     .runs_here = runs_here,
     .combine = COMBINE_TABLE,
     .divide = DIVIDE_TABLE,
-    .copy_streaming = copy_streaming,
+    .copy = copy,
 };
 
 #endif

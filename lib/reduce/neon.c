@@ -33,22 +33,6 @@ VECTOR_INLINE vector f16_narrow(struct widened values)
     return (vector)vcvt_high_f16_f32(vcvt_f16_f32(values.first), values.second);
 }
 
-/* There is no intrinsic for the non-temporal store. */
-VECTOR_INLINE void stream_line(char *to, const char *from)
-{
-    for (size_t offset = 0; offset < LINE_BYTES; offset += 2 * sizeof(vector)) {
-        vector low = load(from + offset);
-        vector high = load(from + offset + sizeof(vector));
-
-        __asm__ volatile("stnp %q0, %q1, [%2]" : : "w"(low), "w"(high), "r"(to + offset) : "memory");
-    }
-}
-
-VECTOR_INLINE void stream_fence(void)
-{
-    atomic_thread_fence(memory_order_release);
-}
-
 static bool runs_here(void)
 {
     return true;
@@ -59,7 +43,7 @@ const struct reduce_kernels neon_kernels = {
     .runs_here = runs_here,
     .combine = COMBINE_TABLE,
     .divide = DIVIDE_TABLE,
-    .copy_streaming = copy_streaming,
+    .copy = copy,
 };
 
 #endif

@@ -21,6 +21,8 @@ typedef void reduce_fn(void *out, const void *left, const void *right, size_t co
  * to 32 bits divide by its nearest float32, which is exact up to 2^24. */
 typedef void divide_fn(void *data, size_t count, uint32_t divisor);
 
+typedef void copy_fn(void *out, const void *in, size_t bytes);
+
 struct reduce_kernels {
     const char *name;
     bool (*runs_here)(void);
@@ -29,8 +31,8 @@ struct reduce_kernels {
     reduce_fn *combine[TYPE_COUNT][OP_COUNT];
     divide_fn *divide[TYPE_COUNT];
 
-    /* A memcpy that bypasses the cache where the CPU can, and is ordered before the caller's later stores. */
-    void (*copy_streaming)(void *out, const void *in, size_t bytes);
+    /* Like memcpy, and faster where the bytes lie in memory or in another core's cache. */
+    copy_fn *copy;
 };
 
 /* The fastest set that this CPU runs. */

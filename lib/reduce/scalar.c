@@ -88,13 +88,10 @@ DEFINE_FLOAT(f64, 64, double)
 EVERY_OPERATION(DEFINE_COMBINE_KERNEL)
 EVERY_DIVISION(DEFINE_DIVIDE_KERNEL)
 
-static void copy_streaming(void *out, const void *in, size_t bytes)
+static void copy(void *out, const void *in, size_t bytes)
 {
     if (bytes > 0)
         memcpy(out, in, bytes);
-
-    /* Orders the copy before the store with which the caller tells another CPU of it. */
-    atomic_thread_fence(memory_order_release);
 }
 
 static bool runs_here(void)
@@ -107,5 +104,5 @@ const struct reduce_kernels scalar_kernels = {
     .runs_here = runs_here,
     .combine = COMBINE_TABLE,
     .divide = DIVIDE_TABLE,
-    .copy_streaming = copy_streaming,
+    .copy = copy,
 };

@@ -49,10 +49,4 @@ VECTOR_INLINE void store_part(char *to, vector value, size_t bytes);
 VECTOR_INLINE struct widened f16_widen(vector halves);
 VECTOR_INLINE vector f16_narrow(struct widened values);
 
-/* Copies one line to an aligned address, past the cache. */
-VECTOR_INLINE void stream_line(char *to, const char *from);
-
-/* Orders streamed lines before the store with which the caller tells another CPU of them. */
-VECTOR_INLINE void stream_fence(void);
-
 #endif

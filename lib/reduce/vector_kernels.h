@@ -6,8 +6,24 @@
 #include "lib/reduce/vector_operations.h"
 
 enum {
-    LINE_BYTES = 64
+    LINE_BYTES = 64,
+    /* Memory's latency, at the rate at which one core reads it. */
+    FETCH_DISTANCE = 2048
 };
+
+/* The CPU's own prefetcher stops at each page. Even an input is fetched for writing: a shared buffer's reader
+ * fills it next, and would otherwise have to go to the other core a second time. */
+VECTOR_INLINE void fetch(const char *place)
+{
+    __builtin_prefetch(place, 1);
+}
+
+VECTOR_INLINE void copy_line(char *to, const char *from)
+{
+#pragma GCC unroll 4
+    for (size_t offset = 0; offset < LINE_BYTES; offset += VECTOR_BYTES)
+        store(to + offset, load(from + offset));
+}
 
 /* The first and last vectors may overlap their neighbours, which lets the rest be stored aligned and leaves
  * no tail. They are read first and written last, since `out` may be an input. */
@@ -23,12 +39,19 @@ __attribute__((always_inline)) VECTOR_INLINE void combine_all(char *out, const c
     }
 
     size_t end = bytes - VECTOR_BYTES;
-    size_t aligned = round_down(VECTOR_BYTES - (uintptr_t)out % VECTOR_BYTES, size);
+    size_t offset = round_down(VECTOR_BYTES - (uintptr_t)out % VECTOR_BYTES, size);
     vector first = operation(load(left), load(right));
     vector last = operation(load(left + end), load(right + end));
 
-#pragma GCC unroll 2
-    for (size_t offset = aligned; offset < end; offset += VECTOR_BYTES)
+    for (; offset + FETCH_DISTANCE < end; offset += LINE_BYTES) {
+        fetch(left + offset + FETCH_DISTANCE);
+        fetch(right + offset + FETCH_DISTANCE);
+        fetch(out + offset + FETCH_DISTANCE);
+#pragma GCC unroll 4
+        for (size_t part = offset; part < offset + LINE_BYTES; part += VECTOR_BYTES)
+            store(out + part, operation(load(left + part), load(right + part)));
+    }
+    for (; offset < end; offset += VECTOR_BYTES)
         store(out + offset, operation(load(left + offset), load(right + offset)));
 
     store(out, first);
@@ -62,23 +85,27 @@ __attribute__((always_inline)) VECTOR_INLINE void divide_all(char *data, size_t 
 EVERY_OPERATION(DEFINE_COMBINE_KERNEL)
 EVERY_DIVISION(DEFINE_DIVIDE_KERNEL)
 
-/* Only whole lines are streamed: part of one would make memory read the rest. */
-static TARGET void copy_streaming(void *out, const void *in, size_t bytes)
+static TARGET void copy(void *out, const void *in, size_t bytes)
 {
     char *to = out;
     const char *from = in;
-    size_t offset = smaller(-(uintptr_t)to % LINE_BYTES, bytes);
 
-    if (offset > 0)
-        memcpy(to, from, offset);
+    if (bytes < 2 * FETCH_DISTANCE) {
+        memcpy(to, from, bytes);
+        return;
+    }
 
-    for (; bytes - offset >= LINE_BYTES; offset += LINE_BYTES)
-        stream_line(to + offset, from + offset);
+    size_t end = bytes - LINE_BYTES;
 
-    if (offset < bytes)
-        memcpy(to + offset, from + offset, bytes - offset);
-
-    stream_fence();
+    copy_line(to, from);
+    for (size_t offset = LINE_BYTES - (uintptr_t)to % LINE_BYTES; offset < end; offset += LINE_BYTES) {
+        if (offset + FETCH_DISTANCE < bytes) {
+            fetch(from + offset + FETCH_DISTANCE);
+            fetch(to + offset + FETCH_DISTANCE);
+        }
+        copy_line(to + offset, from + offset);
+    }
+    copy_line(to + end, from + end);
 }
 
 #endif

@@ -5,7 +5,7 @@ enum {
     MESSAGES = 12
 };
 
-static const size_t lengths[MESSAGES] = {LARGEST, 0, 1, 70001, 16, 4096, 8193, 17, 32768, 32769, 3, 262145};
+static const size_t lengths[MESSAGES] = {LARGEST, 0, 1, 70001, 16, 4096, 8193, 17, 65536, 65537, 3, 262145};
 static char outgoing[MESSAGES][LARGEST];
 static char incoming[MESSAGES][LARGEST];
 static plait_request *sends[MESSAGES];

@@ -13,8 +13,8 @@
 
 enum {
     CACHE_LINE = 64,
-    BLOCKS = 16,
-    BLOCK_PAYLOAD = 32 * 1024,
+    BLOCKS = 8,
+    BLOCK_PAYLOAD = 64 * 1024,
     BLOCK_BYTES = BLOCK_PAYLOAD + 2 * CACHE_LINE,
     /* Over half, so that an even exchange never has to hand one back. */
     BLOCKS_KEPT = BLOCKS / 2 + 2,

@@ -16,6 +16,7 @@ enum {
     GUARD_BYTES = 64,
     GUARD_VALUE = 0xa5,
     LONGEST_TAIL_TEST = 330, /* Bytes: five of the widest vectors, and a little. */
+    PREFETCHED_BYTES = 4096, /* From here on every kernel takes its loop that fetches ahead. */
 };
 
 enum buffer {
@@ -166,8 +167,14 @@ static void place(struct trial *trial, unsigned placement)
 
 static void compare_tails(struct trial trial)
 {
-    for (trial.count = 0; trial.count * type_size(trial.type) <= LONGEST_TAIL_TEST; trial.count++) {
+    size_t size = type_size(trial.type);
+
+    for (size_t tail = 0; tail * size <= LONGEST_TAIL_TEST; tail++) {
         for (unsigned variant = 0; variant < 3 * BUFFER_COUNT; variant++) {
+            /* Long ones are slow to check, so their variants take turns. */
+            bool is_long = tail % 3 == 0 && variant == tail / 3 % (3 * BUFFER_COUNT);
+
+            trial.count = tail + (is_long ? PREFETCHED_BYTES / size : 0);
             trial.out = (enum buffer)(variant % BUFFER_COUNT);
             trial.divisor = divisors[random_next(&seed) % LENGTH_OF(divisors)];
             place(&trial, variant / BUFFER_COUNT);
@@ -222,15 +229,16 @@ static void check_copies(void)
 {
     struct trial trial = {.type = PLAIT_U8};
 
-    for (trial.count = 0; trial.count <= LONGEST_TAIL_TEST; trial.count++) {
+    for (size_t tail = 0; tail <= 2 * LONGEST_TAIL_TEST; tail++) {
+        trial.count = tail / 2 + tail % 2 * PREFETCHED_BYTES;
         for (unsigned placement = 0; placement < 16; placement++) {
             place(&trial, placement);
             fill(&trial);
             set_guards(&trial, trial.count);
 
-            set->copy_streaming(address_of(&trial, OUT), address_of(&trial, LEFT), trial.count);
+            set->copy(address_of(&trial, OUT), address_of(&trial, LEFT), trial.count);
             require(memcmp(address_of(&trial, OUT), address_of(&trial, LEFT), trial.count) == 0, &trial,
-                    "copy_streaming changed the bytes");
+                    "copy changed the bytes");
             require_guards(&trial, trial.count);
         }
     }
