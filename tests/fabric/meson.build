@@ -10,7 +10,7 @@ foreach name, program : link_programs
 endforeach
 
 fabric_programs = {}
-foreach name : ['recovery', 'locked_memory', 'hosts', 'containers']
+foreach name : ['recovery', 'locked_memory', 'hosts', 'containers', 'outages', 'strangers']
   fabric_programs += {name: executable('test_' + name, 'test_' + name + '.c', dependencies: ranks_dependency,
     link_args: name == 'recovery' ? ['-Wl,--wrap=rdma_connect'] : [])}
 endforeach

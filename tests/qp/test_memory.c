@@ -1,6 +1,7 @@
 /* What a job costs when it is idle, and what it does when an allocation fails. */
 #include "tests/qp/fixture.h"
 
+#include "qp/supply.h"
 #include "runtime/calls.h"
 
 START_TEST(buffers_start_under_512_kib)
@@ -176,8 +177,36 @@ START_TEST(an_allocation_may_fail_at_any_step_of_the_traffic)
 }
 END_TEST
 
+START_TEST(only_landings_and_allocations_are_open_to_peers_and_only_over_rc)
+{
+    bool is_rc = _i;
+    void *memory;
+
+    configure(0, 2);
+    set("PLAIT_TRANSPORT", is_rc ? "rc" : "ud");
+    start();
+
+    const struct rank *rank = cluster->ranks;
+
+    run_every_call(NULL, EAGER_COUNT / 2);
+    ck_assert_uint_eq(rank->statistics->exposed_bytes, 0);
+    run((struct exercise){.kind = EXERCISE_ALLREDUCE, .count = SEGMENTED_COUNT}, NULL);
+    ck_assert_uint_eq(rank->statistics->exposed_bytes > 0, is_rc);
+    ck_assert_uint_eq(rank->statistics->exposed_bytes % LANDING_BYTES, 0);
+    assert_returns_to_baseline();
+    ck_assert_uint_eq(rank->statistics->exposed_bytes, 0);
+
+    assert_ok(plait_alloc(rank->world, 1000, &memory));
+    ck_assert_uint_eq(rank->statistics->exposed_bytes, is_rc ? 1000 : 0);
+    assert_ok(plait_free(rank->world, memory));
+    ck_assert_uint_eq(rank->statistics->exposed_bytes, 0);
+    stop_abruptly();
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, only_landings_and_allocations_are_open_to_peers_and_only_over_rc, 0, 2);
     add_on_every_profile(tests, buffers_start_under_512_kib);
     add_on_every_profile(tests, buffers_keep_to_their_bound);
     add_on_every_profile(tests, an_idle_peer_costs_at_most_256_bytes);

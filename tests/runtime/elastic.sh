@@ -7,7 +7,7 @@ example=$(realpath "$2")
 export PLAIT_INTERFACE=lo PLAIT_TIMEOUT=60
 
 test_the_example_trains_through_a_kill_and_a_join() {
-    timeout 100 "$plait" run -n 3 "$example" start address >job 2>job-errors &
+    timeout 100 "$plait" run -n 3 --grace 0 --keep-going "$example" start address >job 2>job-errors &
     until [[ -e address ]]; do
         kill -0 $! || fail "the job ended early: $(cat job-errors)"
         sleep 0.05

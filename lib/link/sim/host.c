@@ -182,6 +182,7 @@ void *sim_no_object(int error)
 
 void *sim_object_create(struct sim_host *host, size_t size, void (*release)(struct sim_object *object))
 {
+    sim_check_process(host);
     if (++host->statistics.allocating_calls == host->failing_call)
         return sim_no_object(ENOMEM);
 
@@ -201,6 +202,7 @@ void *sim_object_create(struct sim_host *host, size_t size, void (*release)(stru
 
 void sim_object_destroy(struct sim_object *object)
 {
+    sim_check_process(object->host);
     if (object->release)
         object->release(object);
 

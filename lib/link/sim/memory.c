@@ -1,6 +1,8 @@
 #include "lib/link/sim/memory.h"
 
 #include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define PAGE_BYTES (4 * KIB)
 
@@ -42,6 +44,20 @@ static uint64_t pages_of(size_t length)
     return divide_up(length, PAGE_BYTES);
 }
 
+static uint64_t exposed_bytes(const struct sim_mr *mr)
+{
+    return mr->access & (IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_ATOMIC)
+               ? mr->verbs.length
+               : 0;
+}
+
+static bool is_mapped(const struct ibv_mr *mr)
+{
+    size_t offset = (uintptr_t)mr->addr % (size_t)getpagesize();
+
+    return msync((char *)mr->addr - offset, offset + mr->length, MS_ASYNC) == 0;
+}
+
 static void release_mr(struct sim_object *object)
 {
     struct sim_mr *mr = container_of(object, struct sim_mr, object);
@@ -50,6 +66,7 @@ static void release_mr(struct sim_object *object)
     table_remove(&host->mrs, &mr->entry);
     sim_pd_of(mr->verbs.pd)->users--;
     host->statistics.mrs--;
+    host->statistics.exposed_bytes -= exposed_bytes(mr);
     host->statistics.pinned_bytes -= pages_of(mr->verbs.length) * PAGE_BYTES;
 }
 
@@ -97,6 +114,7 @@ struct ibv_mr *sim_reg_mr(struct ibv_pd *pd, void *address, size_t length, int a
     sim_pd_of(pd)->users++;
 
     statistics->mrs++;
+    statistics->exposed_bytes += exposed_bytes(mr);
     statistics->pinned_bytes += pages_of(length) * PAGE_BYTES;
     statistics->peak_pinned_bytes = larger(statistics->peak_pinned_bytes, statistics->pinned_bytes);
     statistics->cpu_time +=
@@ -111,6 +129,8 @@ int sim_dereg_mr(struct ibv_mr *verbs)
     if (mr->users > 0)
         sim_violate(mr->object.host,
                     "deregistered memory of a work request whose completion it had not polled");
+    if (!is_mapped(verbs))
+        sim_violate(mr->object.host, "unmapped memory before deregistering it, so the MR kept stale pages");
 
     sim_object_destroy(&mr->object);
     return 0;

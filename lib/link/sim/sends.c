@@ -158,6 +158,7 @@ int sim_post_send(struct ibv_qp *verbs, struct ibv_send_wr *request, struct ibv_
 {
     struct sim_qp *qp = sim_qp_of(verbs);
 
+    sim_check_process(qp->object.host);
     for (struct ibv_send_wr *next = request; next; next = next->next) {
         int error = post_one(qp, next);
 

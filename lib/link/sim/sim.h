@@ -181,6 +181,7 @@ struct sim_statistics {
     uint64_t mrs;
     uint64_t pinned_bytes; /* Each MR's length, rounded up to pages. */
     uint64_t peak_pinned_bytes;
+    uint64_t exposed_bytes;    /* In MRs with any remote right. */
     uint64_t objects;          /* Live device lists, contexts, PDs, MRs, channels, CQs, SRQs, QPs, handles. */
     uint64_t allocating_calls; /* Those that sim_host_fail_allocation counts. */
     uint64_t cpu_time;

@@ -3,12 +3,32 @@
 #include "lib/link/sim/fabric.h"
 #include "lib/link/sim/host.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+static unsigned forks;
+
+static void count_fork(void)
+{
+    forks++;
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, count_fork);
+}
+
+void sim_check_process(struct sim_host *host)
+{
+    if (host->sim->forks != forks)
+        sim_violate(host, "used its parent's verbs objects in a forked child");
+}
+
 struct sim *sim_create(const struct sim_options *options)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct sim *sim = options->fabric.rails <= SIM_DEVICES_MAX ? calloc(1, sizeof(*sim)) : NULL;
 
     if (!sim || !sim_topology_init(sim, &options->fabric)) {
@@ -16,6 +36,8 @@ struct sim *sim_create(const struct sim_options *options)
         return NULL;
     }
 
+    pthread_once(&once, watch_forks);
+    sim->forks = forks;
     sim->now = 1;
     sim->seed = options->seed;
     sim->random = options->seed;

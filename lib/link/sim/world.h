@@ -28,6 +28,7 @@ struct sim {
     sim_datagram_filter *filter;
     void *filter_user;
 
+    unsigned forks; /* Between the program's start and the process that made it. */
     uint64_t violations;
     char first_violation[320];
 };
@@ -37,6 +38,9 @@ void sim_violate(struct sim_host *host, const char *format, ...) __attribute__((
 
 /* Records a violation and yields `error`. A macro, so that static analysis sees what is returned. */
 #define sim_refuse(host, error, ...) (sim_violate(host, __VA_ARGS__), (error))
+
+/* Verbs objects belong to the process that made them. */
+void sim_check_process(struct sim_host *host);
 
 void sim_out_of_memory(struct sim *sim) __attribute__((cold));
 

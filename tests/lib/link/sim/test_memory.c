@@ -1,6 +1,10 @@
 /* Keys, bounds, rights, and the order in which bytes land. */
 #include "tests/lib/link/sim/fixture.h"
 
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 static void register_again(struct end *end, size_t length, int access)
 {
     ck_assert_int_eq(end->api->dereg_mr(end->mr), 0);
@@ -241,8 +245,44 @@ START_TEST(registration_keeps_to_lockable_memory_and_the_largest_mr)
 }
 END_TEST
 
+START_TEST(memory_must_outlive_its_mr)
+{
+    struct pair pair = pair_open(NULL, NULL);
+    struct end *end = &pair.sender;
+    void *pages = mmap(NULL, MEMORY_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    struct ibv_mr *mr = end->api->reg_mr(end->pd, pages, MEMORY_BYTES, FULL_ACCESS);
+
+    ck_assert_int_eq(munmap(pages, MEMORY_BYTES), 0);
+    end->api->dereg_mr(mr);
+    expect_violation(&pair, "unmapped memory before deregistering");
+}
+END_TEST
+
+START_TEST(a_forked_child_may_not_use_its_parents_objects)
+{
+    struct pair pair = pair_connect(NULL);
+    pid_t child = fork();
+    int status;
+
+    if (child == 0) {
+        if (_i)
+            post_write(&pair.sender, &pair.receiver, 0, 8);
+        else
+            pair.sender.api->dereg_mr(pair.sender.mr);
+        _exit(!strstr(sim_first_violation(pair.sim), "in a forked child"));
+    }
+    ck_assert_int_eq(waitpid(child, &status, 0), child);
+    ck_assert_int_eq(status, 0);
+    post_write(&pair.sender, &pair.receiver, 0, 8);
+    expect_completion(&pair.sender, 0, IBV_WC_SUCCESS);
+    expect_clean(&pair);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, memory_must_outlive_its_mr);
+    tcase_add_loop_test(tests, a_forked_child_may_not_use_its_parents_objects, 0, 2);
     tcase_add_loop_test(tests, the_last_byte_of_a_write_lands_before_the_first, 0, SIM_PROFILES);
     tcase_add_loop_test(tests, only_a_flag_in_a_relaxed_mr_overtakes_its_data, 0, COMPLETION + 1);
     tcase_add_loop_test(tests, nothing_lands_after_err, 0, 2);
