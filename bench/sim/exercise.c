@@ -4,6 +4,8 @@
 #include "lib/base/numbers.h"
 #include "lib/base/random.h"
 
+#include <string.h>
+
 /* An input is its rank's weight times its place's. Both are odd, so a part that is missing from a sum, or
  * added twice, always shows. */
 static uint32_t rank_weight(const struct exercise *exercise, int rank)
@@ -16,18 +18,34 @@ static uint32_t place_weight(size_t index)
     return (uint32_t)index * 0x9e3779b2U + 1;
 }
 
-static void fill(uint32_t *values, size_t count, uint32_t weight)
+/* Four at a time, since tests spend much of their time here. The values rise in equal steps. */
+static void fill(uint32_t *values, size_t count, uint32_t weight, size_t first_place)
 {
-    for (size_t index = 0; index < count; index++)
-        values[index] = weight * place_weight(index);
+    typedef uint32_t quad __attribute__((vector_size(16), aligned(4), may_alias));
+    uint32_t step = weight * (place_weight(1) - place_weight(0));
+    quad next = weight * place_weight(first_place) + step * (quad){0, 1, 2, 3};
+    size_t index = 0;
+
+    for (; count - index >= 4; index += 4, next += 4 * step)
+        *(quad *)&values[index] = next;
+    for (; index < count; index++)
+        values[index] = weight * place_weight(first_place + index);
 }
 
 static uint64_t count_unlike(const uint32_t *values, size_t count, uint32_t weight, size_t first_place)
 {
+    uint32_t expected[1024];
     uint64_t wrong = 0;
 
-    for (size_t index = 0; index < count; index++)
-        wrong += values[index] != weight * place_weight(first_place + index);
+    for (size_t start = 0; start < count; start += LENGTH_OF(expected)) {
+        size_t length = smaller(count - start, LENGTH_OF(expected));
+
+        fill(expected, length, weight, first_place + start);
+        if (!memcmp(values + start, expected, length * sizeof *values))
+            continue;
+        for (size_t index = 0; index < length; index++)
+            wrong += values[start + index] != expected[index];
+    }
     return wrong;
 }
 
@@ -63,7 +81,7 @@ static plait_status prepare_part(const struct exercise *exercise, int rank)
     if (status != PLAIT_OK)
         return status;
 
-    fill(part->send, exercise_length(exercise), rank_weight(exercise, rank));
+    fill(part->send, exercise_length(exercise), rank_weight(exercise, rank), 0);
     if (!has_one_buffer(exercise))
         return allocate(exercise, part->group, &part->recv);
 

@@ -2,10 +2,6 @@
 
 #include <string.h>
 
-enum {
-    LANES = 4
-};
-
 static const char *entry_problem(const struct sim_mr *mr, const struct ibv_sge *entry, unsigned access)
 {
     if (!mr)
@@ -98,32 +94,25 @@ bool sim_buffers_write(const struct sim_buffers *buffers, uint64_t offset, char 
     return copy(buffers, offset, bytes, length, true);
 }
 
-static void mix_block(uint64_t lanes[LANES], const uint64_t words[LANES])
-{
-    for (int lane = 0; lane < LANES; lane++) {
-        uint64_t bits = (lanes[lane] ^ words[lane]) * UINT64_C(0x9e3779b97f4a7c15);
-
-        lanes[lane] = bits ^ bits >> 32;
-    }
-}
-
-/* Independent lanes, because every byte that is sent passes through here. */
+/* Fletcher's two sums, a vector at a time, because every byte that is sent passes through here twice. */
 static uint64_t hash_bytes(uint64_t hash, const char *bytes, size_t length)
 {
-    uint64_t lanes[LANES] = {0};
-    uint64_t words[LANES];
+    typedef uint64_t pair __attribute__((vector_size(16), aligned(1), may_alias));
+    size_t whole = round_down(length, sizeof(pair));
+    pair tail = {0};
 
-    for (; length >= sizeof(words); bytes += sizeof(words), length -= sizeof(words)) {
-        memcpy(words, bytes, sizeof(words));
-        mix_block(lanes, words);
+    memcpy(&tail, bytes + whole, length - whole);
+
+    pair sum = tail;
+    pair sum_of_sums = tail;
+
+    for (size_t offset = 0; offset < whole; offset += sizeof(pair)) {
+        sum += *(const pair *)(bytes + offset);
+        sum_of_sums += sum;
     }
 
-    memset(words, 0, sizeof(words));
-    memcpy(words, bytes, length);
-    mix_block(lanes, words);
-
-    for (int lane = 0; lane < LANES; lane++)
-        hash = hash_combine(hash, lanes[lane]);
+    for (int lane = 0; lane < 2; lane++)
+        hash = hash_combine(hash_combine(hash, sum[lane]), sum_of_sums[lane]);
     return hash;
 }
 
