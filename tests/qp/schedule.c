@@ -3,6 +3,8 @@
 #include "bench/sim/turns.h"
 #include "lib/base/random.h"
 
+#include <stdio.h>
+
 enum {
     FAULTS_PER_ROUND = 12,
     LARGE_JOB_RARITY = 16,
@@ -61,6 +63,18 @@ static void vary_host(int rank, struct sim_host_options *host, struct settings *
     host->shuffles_devices = one_in(2);
 }
 
+static void print_line(int rank, enum log_level level, const char *text)
+{
+    (void)level;
+    fprintf(stderr, "%11.6f rank %d: %s\n", cluster ? to_seconds(now()) : 0, rank, text);
+}
+
+static void narrate(const struct rank *rank, const char *event)
+{
+    if (options.log == print_line)
+        print_line(rank->number, LOG_DEBUG, event);
+}
+
 void start_random_job(int seed)
 {
     random_state = (uint64_t)seed;
@@ -79,6 +93,10 @@ void start_random_job(int seed)
     options.sim.fabric.host_bits_per_second = one_in(3) ? 1000000000 : 0;
     options.first_sequence = one_in(2) ? 0 : (uint32_t)((UINT64_C(1) << (16 + 8 * below(3))) - below(40));
     options.customize = vary_host;
+    if (getenv("SWEEP_LOG")) {
+        settings.log = LOG_DEBUG;
+        options.log = print_line;
+    }
     options.time_limit = 300 * SECOND;
     set("PLAIT_TIMEOUT", "200");
     if (!one_in(3))
@@ -119,22 +137,28 @@ static bool is_cut_for_good(const struct sim_host *host)
            (doom.fate == FATE_KILLED || doom.fate == FATE_CUT_OFF);
 }
 
-static void restore(void *host)
+static void restore(void *user)
 {
-    if (!is_cut_for_good(host))
-        sim_host_restore(host, SIM_BOTH_WAYS);
+    const struct rank *rank = user;
+
+    narrate(rank, "Fault over: the host's links.");
+    if (!is_cut_for_good(rank->host))
+        sim_host_restore(rank->host, SIM_BOTH_WAYS);
 }
 
-static void restore_first_rail(void *host)
+static void restore_first_rail(void *user)
 {
-    sim_device_restore(host, 0, SIM_BOTH_WAYS);
+    const struct rank *rank = user;
+
+    narrate(rank, "Fault over: the first rail.");
+    sim_device_restore(rank->host, 0, SIM_BOTH_WAYS);
 }
 
 static void schedule_fault(void);
 
 static void strike(void *unused)
 {
-    struct sim_host *host = cluster->ranks[below((uint64_t)cluster->size)].host;
+    struct rank *rank = &cluster->ranks[below((uint64_t)cluster->size)];
 
     (void)unused;
     has_fault_scheduled = false;
@@ -143,15 +167,19 @@ static void strike(void *unused)
     faults_left--;
 
     if (options.sim.fabric.rails > 1 && one_in(4)) {
-        sim_device_cut(host, 0, (enum sim_direction)(1 + below(SIM_BOTH_WAYS)));
-        sim_schedule(cluster->sim, now() + of_any_magnitude(16, 33), restore_first_rail, host);
+        narrate(rank, "Fault: the first rail is cut.");
+        sim_device_cut(rank->host, 0, (enum sim_direction)(1 + below(SIM_BOTH_WAYS)));
+        sim_schedule(cluster->sim, now() + of_any_magnitude(16, 33), restore_first_rail, rank);
     } else if (one_in(4)) {
-        sim_host_cut(host, (enum sim_direction)(1 + below(SIM_BOTH_WAYS)));
-        sim_schedule(cluster->sim, now() + of_any_magnitude(16, 33), restore, host);
+        narrate(rank, "Fault: the host's links are cut.");
+        sim_host_cut(rank->host, (enum sim_direction)(1 + below(SIM_BOTH_WAYS)));
+        sim_schedule(cluster->sim, now() + of_any_magnitude(16, 33), restore, rank);
     } else if (one_in(8)) {
-        sim_host_fail_allocation(host, 1 + below(3));
+        narrate(rank, "Fault: an allocation will fail.");
+        sim_host_fail_allocation(rank->host, 1 + below(3));
     } else {
-        sim_host_break_random_qp(host);
+        narrate(rank, "Fault: a QP breaks.");
+        sim_host_break_random_qp(rank->host);
     }
     schedule_fault();
 }
@@ -215,6 +243,7 @@ static void bring_fate(void *unused)
     if (doom.has_come || !doom.is_awaited)
         return;
 
+    narrate(doom.victim, "Its fate has come.");
     doom.has_come = true;
     doom.victim->is_running = doom.fate != FATE_KILLED && doom.fate != FATE_FROZEN;
     if (is_cut_for_good(doom.victim->host))

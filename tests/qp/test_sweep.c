@@ -2,7 +2,8 @@
  * with an exact result or the right error, and never touch its buffers again. Nothing may hang or leak.
  *
  * A test's index is its seed, and Check prints it after the name of one that fails. SWEEP_FIRST and
- * SWEEP_SEEDS in the environment choose others than the usual few, as scripts/sweep does. */
+ * SWEEP_SEEDS in the environment choose others than the usual few, as scripts/sweep does. SWEEP_LOG prints
+ * the faults and the ranks' logs. */
 #include "tests/qp/schedule.h"
 
 #include "qp/peer.h"
