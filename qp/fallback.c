@@ -2,6 +2,7 @@
 
 #define FIRST_ABSENCE (10 * SECOND)
 #define LOSS_MEMORY (10 * SECOND)
+#define ABSENCE_OF_DATAGRAMS (300 * SECOND)
 
 enum {
     DOUBLINGS_MOST = 6
@@ -36,6 +37,11 @@ void fallback_shun_rc(struct peer *peer, bool is_lossy)
     fallback->absences += fallback->absences < DOUBLINGS_MOST;
 }
 
+void fallback_shun_datagrams(struct peer *peer)
+{
+    peer->fallback.datagrams_due = engine_now(peer->engine) + ABSENCE_OF_DATAGRAMS;
+}
+
 /* Any network loses a packet now and then, so one stall is not enough. */
 void fallback_note_loss(struct connection *lead)
 {
@@ -50,6 +56,16 @@ void fallback_note_loss(struct connection *lead)
     fallback_shun_rc(lead->peer, true);
     lead->is_lossy = true;
     connection_close(lead, NULL);
+}
+
+/* On a small budget datagrams have only the first rails, which may not be the ones that reach the peer. */
+void fallback_note_failures(const struct connection *lead)
+{
+    struct engine *engine = engine_of(lead);
+
+    if (lead->carrier->link->kind == LINK_DATAGRAM && fallback_is_possible(lead->peer) &&
+        engine->carriers[LINK_VERBS].link->rail_count > 1)
+        fallback_shun_datagrams(lead->peer);
 }
 
 void fallback_announce(const struct connection *lead)

@@ -8,7 +8,8 @@
 /* Whether the peer can be served either way. */
 static inline bool fallback_is_possible(const struct peer *peer)
 {
-    return peer_may_use(peer, LINK_VERBS) && peer_may_use(peer, LINK_DATAGRAM);
+    return peer_may_use(peer, LINK_VERBS) && peer_may_use(peer, LINK_DATAGRAM) &&
+           (!peer->fallback.datagrams_due || engine_now(peer->engine) >= peer->fallback.datagrams_due);
 }
 
 /* Whether a new RC connection of the route, on the account of `sponsor`, would have to evict a busy one. */
@@ -20,8 +21,14 @@ struct carrier *fallback_choose_carrier(const struct route *route, const struct 
 /* Keeps the peer on datagrams for a time, which doubles with each call. */
 void fallback_shun_rc(struct peer *peer, bool is_lossy);
 
+/* Keeps the peer on RC for a time, whatever the budget. */
+void fallback_shun_datagrams(struct peer *peer);
+
 /* RC has stalled on the way from the peer. */
 void fallback_note_loss(struct connection *lead);
+
+/* A lead has broken, and the one before it had carried nothing. */
+void fallback_note_failures(const struct connection *lead);
 
 /* Logs and counts a lead that has come up, if it stands in for RC. */
 void fallback_announce(const struct connection *lead);

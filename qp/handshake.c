@@ -135,6 +135,19 @@ static void turn_passive(struct connection *connection, struct ticket ticket, co
     }
 }
 
+/* Where crossing connects ask for RC and for datagrams, RC wins only if its end will not use datagrams. */
+static bool must_give_up_datagrams(const struct connection *connection, const struct handshake *heard)
+{
+    return connection->carrier->link->kind == LINK_DATAGRAM && connection->state <= CONNECTION_REQUESTING &&
+           heard->link_kind == LINK_VERBS && !(heard->flags & HANDSHAKE_HAS_DATAGRAMS);
+}
+
+static bool insists_on_rc(const struct connection *connection, const struct handshake *heard)
+{
+    return connection->carrier->link->kind == LINK_VERBS && heard->link_kind == LINK_DATAGRAM &&
+           !fallback_is_possible(connection->peer);
+}
+
 static void hear_connect(struct peer *peer, const struct handshake *heard)
 {
     struct engine *engine = peer->engine;
@@ -160,7 +173,11 @@ static void hear_connect(struct peer *peer, const struct handshake *heard)
 
     if (connection && connection->carrier == carrier && yields_to(connection, ticket, heard)) {
         turn_passive(connection, ticket, heard);
-    } else if (connection && connection->carrier < carrier && connection->state <= CONNECTION_REQUESTING) {
+    } else if (connection && must_give_up_datagrams(connection, heard)) {
+        fallback_shun_datagrams(peer);
+        connection_close(connection, NULL);
+    } else if (connection && connection->carrier < carrier && connection->state <= CONNECTION_REQUESTING &&
+               !insists_on_rc(connection, heard)) {
         /* The peer has found that the link we are trying does not work, or has its reasons for datagrams. */
         if (heard->link_kind == LINK_DATAGRAM && connection->carrier->link->kind == LINK_VERBS)
             fallback_shun_rc(peer, peer->fallback.is_lossy);

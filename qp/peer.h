@@ -19,8 +19,9 @@ struct inquiries {
 };
 
 struct fallback {
-    uint64_t rc_due;  /* Until then it gets datagrams. */
-    uint64_t lost_at; /* When RC last stalled. */
+    uint64_t rc_due;        /* Until then it gets datagrams. */
+    uint64_t datagrams_due; /* Until then it gets none. */
+    uint64_t lost_at;       /* When RC last stalled. */
     uint8_t absences;
     bool is_lossy;
 };
@@ -70,6 +71,7 @@ struct route {
     struct list of_peer;
     uint64_t owner; /* The context that it is dedicated to, or 0. */
     uint8_t traffic_class;
+    bool has_broken;
     bool mtu_is_suspect; /* Between failures a signal arrived and a long packet did not. */
     uint32_t failures;   /* Connections in a row that carried nothing. */
     uint32_t filling;    /* Jobs that refer to it. */

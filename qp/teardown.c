@@ -1,6 +1,7 @@
 /* A connection's way down. Eviction and failure share it: fence, agree on what arrived, replay the rest. */
 #include "qp/connection.h"
 #include "qp/credits.h"
+#include "qp/fallback.h"
 #include "qp/landing.h"
 #include "qp/outbox.h"
 #include "qp/pairing.h"
@@ -101,10 +102,12 @@ static void note_failure(struct connection *connection, struct route *route, uin
     uint64_t limit = (uint64_t)engine->environment.settings->peer_timeout;
     uint64_t now = engine_now(engine);
     const struct link *link = connection->carrier->link;
+    bool is_news = !route->failures && (connection->proven || !route->has_broken);
     char title[96];
 
+    route->has_broken = true;
     count(engine, context_find(engine, connection->sponsor_id), COUNTER_BREAKS, 1);
-    log_write(engine->environment.logger, route->failures ? LOG_DEBUG : LOG_WARN,
+    log_write(engine->environment.logger, is_news ? LOG_WARN : LOG_DEBUG,
               "The connection to %s over %s broke: %s. Reconnecting; nothing is lost.",
               peer_title(connection->peer, title), link->name, connection->failure);
 
@@ -115,6 +118,8 @@ static void note_failure(struct connection *connection, struct route *route, uin
                                                 (connection->peer_signalled && stuck_bytes > SURELY_FITS));
     if (!route->failures++)
         route->failing_since = now;
+    else
+        fallback_note_failures(connection);
     if (now - route->failing_since < limit)
         return;
 

@@ -168,8 +168,29 @@ START_TEST(a_hop_with_a_small_mtu_is_named)
 }
 END_TEST
 
+static void cable_odd_hosts_in_reverse(int rank, struct sim_host_options *host, struct settings *own)
+{
+    (void)own;
+    host->first_rail = (uint32_t)rank % 2;
+}
+
+/* Datagrams get one QP, and so only each host's first device. */
+START_TEST(peers_that_datagrams_cannot_reach_take_turns_on_rc)
+{
+    configure_auto(_i, 6);
+    set("PLAIT_MAX_QPS", "3");
+    options.sim.fabric.rails = 2;
+    options.customize = cable_odd_hosts_in_reverse;
+    start();
+    run((struct exercise){.kind = EXERCISE_ALLTOALL, .count = EAGER_COUNT}, NULL);
+    assert_contains(logged(), "(UD) broke");
+    stop();
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    add_on_every_profile(tests, peers_that_datagrams_cannot_reach_take_turns_on_rc);
     add_on_every_profile(tests, a_job_that_fits_uses_rc_alone);
     tcase_add_loop_test(tests, peers_past_the_budget_get_datagrams, 0, 2 * SIM_PROFILES);
     add_on_every_profile(tests, bulk_traffic_takes_the_place_of_an_idle_peer);
