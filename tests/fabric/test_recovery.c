@@ -23,7 +23,7 @@ int __wrap_rdma_connect(struct rdma_cm_id *id, struct rdma_conn_param *parameter
     return __real_rdma_connect(id, parameters);
 }
 
-struct fault {
+struct strike {
     struct engine *engine;
     uint64_t after_bytes;
     uint64_t after_breaks; /* Or the same QP could be struck twice, before its failure has been seen. */
@@ -31,7 +31,7 @@ struct fault {
 
 static bool strike_when_due(void *user)
 {
-    const struct fault *fault = user;
+    const struct strike *fault = user;
 
     return engine_counter(fault->engine, COUNTER_BYTES_RECEIVED) >= fault->after_bytes &&
            engine_counter(fault->engine, COUNTER_BREAKS) >= fault->after_breaks &&
@@ -42,7 +42,7 @@ static bool strike_when_due(void *user)
 static void break_qps_during(const struct trial *trial)
 {
     struct runtime *runtime = trial->group->runtime;
-    struct fault fault = {.engine = &runtime->engine};
+    struct strike fault = {.engine = &runtime->engine};
 
     runtime_enter(runtime);
     meet_other_ranks();
