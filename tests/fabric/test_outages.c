@@ -1,7 +1,7 @@
-/* All-reduces on changing data while the links of `tests/fabric/hosts 2 --rails 2` fail, over the transport
+/* All-reduces on changing data while the links between two of tests/fabric/hosts fail, over the transport
  * that PLAIT_TRANSPORT names. Each test prints the longest call that it saw.
  *
- * OUTAGES in the environment lists the tests to run, by the names in `outages`, or is "all". */
+ * OUTAGES in the environment chooses others than the usual few, as scripts/outages does. */
 #include "lib/base/random.h"
 #include "tests/support/trial.h"
 
@@ -10,12 +10,11 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#define USUAL_OUTAGES "return one-way address"
-#define PORT "/sys/class/infiniband/rxe_host0_0/ports/1"
+#define USUAL_OUTAGES "one-way address port"
+#define PORT "$(ls -d /sys/class/infiniband/rxe_host0*/ports/1 | head -n 1)"
 #define ADDRESS_AS_GID "ffff:c612:0001"
 
 enum {
-    PORT_ACTIVE = 4,
     FLAPS = 50,
     CALL_BYTES = 512 * KIB, /* Enough to earn extra paths. */
     HEAP_SLACK = 32 * KIB
@@ -137,6 +136,14 @@ static void cut_one_way(void)
     cut((const char *const[]){"host1", NULL}, 5 * SECOND);
 }
 
+static void take_the_port_down(void)
+{
+    run_command("ip link set host0 down");
+    last_for(SECOND);
+    bring_port_back();
+    await_calls(2);
+}
+
 /* A slot stays taken for as long as a QP uses it, so another address is put there only after the wait. */
 static void move_the_address(void)
 {
@@ -148,21 +155,26 @@ static void move_the_address(void)
     run_command("grep -q " ADDRESS_AS_GID " " PORT "/gids/[2-4]");
 }
 
+/* Some come while the job is still reconnecting after the one before. */
 static void flap(void)
 {
     uint64_t random = 1;
 
     for (int count = 0; count < FLAPS; count++) {
-        uint64_t duration = random_next(&random) % (100 * MILLISECOND << random_next(&random) % 6);
+        const char *link = count % 4 == 1 ? "host0" : "host1";
+        uint64_t longest = 50 * MILLISECOND << random_next(&random) % 6;
 
-        if (count % 2) {
-            cut((const char *const[]){count % 4 == 1 ? "host0" : "host1", NULL}, duration);
-            continue;
-        }
-        run_command("ip link set host0 down");
-        last_for(duration);
-        bring_port_back();
-        await_calls(1);
+        if (count % 2)
+            set_loss(link, 100);
+        else
+            run_command("ip link set host0 down");
+        last_for(random_next(&random) % longest);
+        if (count % 2)
+            set_loss(link, 0);
+        else
+            bring_port_back();
+        if (count % 3 == 0 || count == FLAPS - 1)
+            await_calls(1);
     }
 }
 
@@ -170,6 +182,7 @@ static const struct outage outages[] = {
     {"return", lose_a_rail_silently_and_regain_it, true},
     {"one-way", cut_one_way, false},
     {"address", move_the_address, false},
+    {"port", take_the_port_down, false},
     {"rail", lose_a_rail, true},
     {"cut-10", cut_for_10_s, false},
     {"cut-20", cut_for_20_s, false},
@@ -268,7 +281,8 @@ static void ride_out(plait_group *world)
 static void move_to_own_host(void)
 {
     set_variable("PLAIT_HOST", "host%d", this_rank);
-    set_variable("PLAIT_DEVICES", outage->has_two_rails ? "rxe_host%d_" : "rxe_host%d_0", this_rank);
+    set_variable("PLAIT_DEVICES", "=rxe_host%1$d,rxe_host%1$d_0,rxe_host%1$d_%2$d", this_rank,
+                 outage->has_two_rails);
 }
 
 START_TEST(results_stay_exact_through_an_outage)
@@ -279,7 +293,7 @@ START_TEST(results_stay_exact_through_an_outage)
     if (outage->strike == move_the_address)
         run_command("ip address delete 198.18.0.1/24 dev host0 && ip address delete fe80::99/64 dev host0");
     bring_port_back();
-    await_condition(read_number(PORT "/state") == PORT_ACTIVE);
+    run_command("state=" PORT "/state; until grep -q ACTIVE $state; do :; done");
 }
 END_TEST
 
@@ -288,7 +302,7 @@ void add_tests(TCase *tests)
     const char *chosen = getenv("OUTAGES") ? getenv("OUTAGES") : USUAL_OUTAGES;
 
     for (int index = 0; index < (int)LENGTH_OF(outages); index++) {
-        if (!strcmp(chosen, "all") || strstr(chosen, outages[index].name))
+        if (strstr(chosen, outages[index].name))
             tcase_add_loop_test(tests, results_stay_exact_through_an_outage, index, index + 1);
     }
 }

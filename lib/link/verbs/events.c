@@ -143,7 +143,9 @@ uint64_t verbs_service(struct link *base, uint64_t now)
         link->api->ack_async_event(&event);
     }
 
-    if (link->cm_events)
+    if (link->cm_events) {
         verbs_cm_handle_events(link);
+        verbs_cm_check_silence(link, now);
+    }
     return verbs_check_deadlines(link, now);
 }

@@ -73,6 +73,7 @@ struct verbs_channel {
     struct verbs_address local;
     struct verbs_address remote;
     struct rdma_cm_id *cm_id;
+    uint64_t cm_since; /* When `service` first found it waiting for rdma_cm. */
 
     struct slab *own_receives;
     uint32_t wanted_receives; /* Shared ones, for `prepare` to make. */
@@ -122,6 +123,8 @@ struct verbs_link {
     struct rdma_cm_id *cm_listener;
     struct sockaddr_in6 cm_address;
     bool cm_offered;
+    bool has_failed; /* Some channel has. */
+    uint64_t next_cm_check;
 };
 
 static inline struct verbs_link *verbs_link_of(struct link *link)
@@ -174,6 +177,7 @@ bool verbs_start_qp(struct verbs_channel *channel, const struct ibv_qp_attr *rea
 plait_status verbs_cm_listen(struct verbs_link *link);
 void verbs_cm_connect(struct verbs_channel *channel);
 void verbs_cm_handle_events(struct verbs_link *link);
+void verbs_cm_check_silence(struct verbs_link *link, uint64_t now);
 void verbs_cm_forget(struct verbs_channel *channel);
 void verbs_cm_stop(struct verbs_link *link);
 

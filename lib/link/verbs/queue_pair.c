@@ -126,6 +126,7 @@ void verbs_fail(struct verbs_channel *channel, const char *format, ...)
     va_end(arguments);
 
     channel->state = VERBS_FAILED;
+    verbs_link_of(channel->base.link)->has_failed = true;
     list_append_once(&verbs_link_of(channel->base.link)->pending, &channel->pending);
 }
 

@@ -1,4 +1,5 @@
 /* Connects through rdma_cm. The QP stays ours: rdma_cm supplies only the path, the PSNs and the handshake. */
+#include "lib/base/clock.h"
 #include "lib/base/error.h"
 #include "lib/link/inet.h"
 #include "lib/link/verbs/internal.h"
@@ -8,6 +9,11 @@
 #include <ifaddrs.h>
 #include <rdma/rdma_cma.h>
 #include <string.h>
+
+/* A storm of first connects may be slow, but a job that is reconnecting stands still. */
+#define PATIENCE (8 * SECOND)
+#define PATIENCE_AFTER_A_FAILURE SECOND
+#define CHECK_PERIOD (100 * MILLISECOND)
 
 enum {
     RESOLVE_MILLISECONDS = 2000,
@@ -97,6 +103,7 @@ void verbs_cm_forget(struct verbs_channel *channel)
     if (channel->cm_id)
         rdma_destroy_id(channel->cm_id);
     channel->cm_id = NULL;
+    channel->cm_since = 0;
 }
 
 static void fail_without_route(struct verbs_channel *channel, const char *reason)
@@ -108,6 +115,26 @@ static void fail_without_route(struct verbs_channel *channel, const char *reason
         link->cm_offered = false;
         log_write(link->logger, LOG_WARN, "On %s, %s. Connecting by QP numbers from now on.", link->base.name,
                   channel->failure);
+    }
+}
+
+/* The kernel waits for seconds before it repeats a lost request, and on Soft-RoCE a port that has been down
+ * may never send one again. The handshake's timer keeps `service` coming meanwhile. */
+void verbs_cm_check_silence(struct verbs_link *link, uint64_t now)
+{
+    if (now < link->next_cm_check || link->settings->connect != CONNECT_AUTO)
+        return;
+
+    link->next_cm_check = now + CHECK_PERIOD;
+    list_for_each (node, &link->open) {
+        struct verbs_channel *channel = container_of(node, struct verbs_channel, node);
+
+        if (channel->state != VERBS_CONNECTING || !channel->cm_id)
+            continue;
+        if (!channel->cm_since)
+            channel->cm_since = now;
+        if (now - channel->cm_since >= (link->has_failed ? PATIENCE_AFTER_A_FAILURE : PATIENCE))
+            fail_without_route(channel, "its request got no answer");
     }
 }
 
