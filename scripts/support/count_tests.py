@@ -1,7 +1,8 @@
 """Usage: count_tests.py BUILD REQUIRED_SUITE... [--without SUITE]...
 
 Judges a run of `meson test` more strictly than Meson: a test that was skipped or never ran has
-failed, and so has a required suite that is empty.
+failed, and so has a required suite that is empty. Only the suite "cpu" may skip, since it needs
+instructions that not every processor has. Such a test is named, and not counted.
 """
 
 import argparse
@@ -17,11 +18,16 @@ def main(build: Path, required_suites: list[str], left_out: list[str]) -> int:
     suites = {suite.partition(":")[2] for test in defined for suite in test["suite"]}
     wanted = [test for test in defined if test["suite"][0].partition(":")[2] not in left_out]
 
-    failures = [f"{test['name']}: {test['result']}" for test in results if test["result"] != "OK"]
-    passed = len(results) - len(failures)
+    excused = [test for test in results if test["result"] == "SKIP" and ":cpu / " in test["name"]]
+    counted = [test for test in results if test not in excused]
+
+    failures = [f"{test['name']}: {test['result']}" for test in counted if test["result"] != "OK"]
+    passed = len(counted) - len(failures)
     failures += ["a test never ran"] * (len(wanted) - len(results))
     failures += [f"the suite {suite} has no tests" for suite in required_suites if suite not in suites]
 
+    for test in excused:
+        print(f"Not run, because this processor lacks the instructions: {test['name']}")
     for failure in dict.fromkeys(failures):
         print(f"Failed: {failure}")
     print(f"{passed} passed, {len(failures)} failed")
