@@ -4,7 +4,7 @@
 #include "lib/link/sim/sim.h"
 
 #include <errno.h>
-#include <string.h>
+#include <strings.h>
 
 #define HARDWARE_COSTS                                                                                       \
     .create_qp_time = 400 * MICROSECOND, .modify_qp_time = 150 * MICROSECOND,                                \
@@ -102,7 +102,7 @@ const struct sim_profile *sim_profile_at(size_t index)
 const struct sim_profile *sim_profile_named(const char *name)
 {
     for (size_t index = 0; index < SIM_PROFILES; index++) {
-        if (strcmp(profiles[index].name, name) == 0)
+        if (strcasecmp(profiles[index].name, name) == 0)
             return &profiles[index];
     }
     return NULL;
