@@ -79,16 +79,36 @@ try_download() {
 
 # configure FOLDER [MESON OPTIONS]
 configure() {
-    local folder=$1 again=() log
-    shift
+    local log
 
-    [[ -f $folder/build.ninja ]] && again=(--reconfigure)
-    log=$(timeout 300 meson setup "${again[@]}" "$@" "$folder" "$repository" 2>&1) ||
-        fail "meson setup failed:"$'\n'"$log"
+    log=$(run_meson "$@" 2>&1) || fail "Meson failed:"$'\n'"$log"
+}
+
+# Not `setup --reconfigure`, which is slow and ignores new c_args.
+run_meson() {
+    local limit=(timeout --foreground 900)
+
+    if [[ ! -f $1/build.ninja ]]; then
+        "${limit[@]}" meson setup "${@:2}" "$1" "$repository"
+    elif (($# > 1)); then
+        "${limit[@]}" meson configure "$@" && "${limit[@]}" ninja -C "$1" build.ninja
+    fi
+}
+
+# The checks all use the same options, since any change of them builds everything again. Backtraces need only
+# -g1, and full debug information would take a third of the time.
+# configure_for_checks FOLDER [sanitize]
+configure_for_checks() {
+    local options=(-Db_sanitize=none -Doptimization=2 -Dc_args=-g1)
+
+    # Without the last flag undefined behaviour is printed, and the test passes.
+    [[ ${2:-} != sanitize ]] ||
+        options=("-Db_sanitize=address,undefined" -Doptimization=1 "-Dc_args=-g1 -fno-sanitize-recover=all")
+    configure "$1" -Dwerror=true -Ddebug=false "${options[@]}"
 }
 
 # build FOLDER [TARGETS]
 build() {
     say "building in $1"
-    timeout 1200 ninja --quiet -C "$@" >&2 || fail "the build failed."
+    timeout --foreground 1800 ninja --quiet -C "$@" >&2 || fail "the build failed."
 }

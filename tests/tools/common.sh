@@ -54,13 +54,15 @@ fits_terminal() {
 
 # Each test has a subshell and a folder of its own.
 run_tests() {
-    local name
+    local name start
     for name in $(compgen -A function test_); do
         echo "$name"
+        start=$SECONDS
         mkdir "$scratch/$name"
         (
             cd "$scratch/$name"
             "$name"
         )
+        echo "took $((SECONDS - start)) s"
     done
 }

@@ -25,7 +25,8 @@ endforeach
 
 census = executable('census', 'census.c', dependencies: command_dependency)
 test('pool', find_program(meson.project_source_root() / 'scripts/guest'),
-  args: ['--timeout', '500', files('pool.sh'), plait_command, census], suite: 'soft-roce', timeout: 600)
+  args: ['--timeout', '500', files('pool.sh'), plait_command, census], suite: 'soft-roce', timeout: 600,
+  is_parallel: false)
 
 example = meson.project_source_root() / 'examples/allreduce.c'
 example_compiler = cc.cmd_array()
