@@ -23,7 +23,8 @@ guest_runs = {
   'calls-rc': [each, all_link_programs],
   'device-6.1': ['--kernel', '6.1', each, device_programs],
   'device-6.12': ['--kernel', '6.12', each, device_programs],
-  'hosts': [make_hosts, each, fabric_programs['hosts'], fabric_programs['containers']],
+  'hosts': [make_hosts, each, fabric_programs['hosts'], fabric_programs['containers'],
+    fabric_programs['strangers'], fabric_programs['outages']],
 }
 
 foreach name, arguments : guest_runs

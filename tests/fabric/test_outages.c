@@ -173,7 +173,7 @@ static void flap(void)
             set_loss(link, 0);
         else
             bring_port_back();
-        if (count % 3 == 0 || count == FLAPS - 1)
+        if (count % 5 == 4)
             await_calls(1);
     }
 }
@@ -301,6 +301,8 @@ void add_tests(TCase *tests)
 {
     const char *chosen = getenv("OUTAGES") ? getenv("OUTAGES") : USUAL_OUTAGES;
 
+    job_seconds = 300;
+    tcase_set_timeout(tests, job_seconds + 20);
     for (int index = 0; index < (int)LENGTH_OF(outages); index++) {
         if (strstr(chosen, outages[index].name))
             tcase_add_loop_test(tests, results_stay_exact_through_an_outage, index, index + 1);

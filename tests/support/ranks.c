@@ -16,7 +16,6 @@
 /* A call gives up first, then a job, then Check: the earlier, the more the report says. */
 #define CALL_SECONDS "60"
 #define CONDITION_LIMIT (60 * SECOND)
-#define JOB_LIMIT (100 * SECOND)
 
 struct board {
     pthread_barrier_t barrier;
@@ -27,6 +26,7 @@ struct board {
 
 int this_rank = -1;
 int rank_count;
+int job_seconds = 100;
 
 static struct board *board;
 static int logs[MOST_RANKS];
@@ -156,7 +156,7 @@ static void reap(const pid_t *processes, int rank)
 
 void run_processes(int size, void (*body)(void))
 {
-    uint64_t deadline = monotonic_now() + JOB_LIMIT;
+    uint64_t deadline = monotonic_now() + (uint64_t)job_seconds * SECOND;
     pid_t processes[MOST_RANKS] = {0};
     struct pollfd exits[MOST_RANKS];
 
@@ -179,7 +179,7 @@ void run_processes(int size, void (*body)(void))
                 exits[rank].fd = -1;
                 running--;
             } else if (exits[rank].fd >= 0 && monotonic_now() > deadline) {
-                abort_job(processes, rank, "hung, with a limit in seconds of", JOB_LIMIT / SECOND);
+                abort_job(processes, rank, "hung, with a limit in seconds of", job_seconds);
             }
         }
     }

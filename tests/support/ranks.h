@@ -23,6 +23,9 @@ enum {
 extern int this_rank;
 extern int rank_count;
 
+/* After this long a job counts as hung. */
+extern int job_seconds;
+
 /* Forks the ranks, with PLAIT_RANK, PLAIT_SIZE and PLAIT_ROOT set. Fails if one of them fails or hangs. */
 void run_processes(int size, void (*body)(void));
 
