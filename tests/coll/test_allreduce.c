@@ -21,7 +21,7 @@ static void reduce_every_type(plait_group *world)
         for (plait_op op = PLAIT_SUM; op <= (type < PLAIT_F16 ? PLAIT_BXOR : PLAIT_AVG); op++) {
             reduce_in_some_way(world, 67, type, op);
             if (op == PLAIT_AVG || !in_guest())
-                reduce_in_some_way(world, 70001, type, op);
+                reduce_in_some_way(world, scaled(70001, 9001), type, op);
         }
     }
 }
@@ -64,8 +64,10 @@ START_TEST(every_length_is_exact_on_any_number_of_ranks)
     set_variable("PLAIT_ALGO", "%s", algorithms[_i]);
     /* The count of ranks matters to the algorithm and not to the link, so only the fastest link has them all.
      */
-    for (int size = 1; size <= (transport_is("shm") ? 8 : 5); size += transport_is("shm") ? 1 : 4)
-        run_job(size, reduce_every_length);
+    for (int size = 1; size <= 8; size++) {
+        if (transport_is("shm") || size == 1 || size == (int)scaled(5, 3))
+            run_job(size, reduce_every_length);
+    }
     assert_no_rank_logged();
 }
 END_TEST

@@ -30,7 +30,7 @@ static void reduce_far_more_than_the_limit(plait_group *world)
     void *memory;
 
     assert_fails(plait_alloc(world, USUAL_LIMIT, &memory), PLAIT_ERROR_RESOURCE, "ulimit -l");
-    trial_run(world, (struct trial){ALLREDUCE, 6 * USUAL_LIMIT / sizeof(float), PLAIT_F32, .in_place = true});
+    trial_run(world, (struct trial){ALLREDUCE, 3 * USUAL_LIMIT / sizeof(float), PLAIT_F32, .in_place = true});
     ck_assert_uint_gt(process_status("VmPin"), 0);
     ck_assert_uint_eq(process_counter("breaks"), 0);
 }

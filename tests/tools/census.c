@@ -7,6 +7,8 @@
  * stopped for each count. */
 #include "bench/collective/collective.h"
 #include "bench/kernel_qps.h"
+#include "lib/base/clock.h"
+#include "lib/base/numbers.h"
 #include "tools/run/job.h"
 
 #include <err.h>
@@ -22,12 +24,13 @@
 enum {
     RANKS_MOST = 64,
     GROUPS_MOST = 16,
-    MILLISECONDS_BETWEEN_COUNTS = 20,
+    /* The ranks run this many times as long as a count stopped them, or a slow machine would starve them. */
+    RUNNING_PER_STOPPED = 4,
     SECONDS_MOST = 200
 };
 
-/* Elements for each peer: parts that go at once, and parts that wait for a grant. */
-static const size_t part_counts[] = {16, 5000};
+/* Elements for each peer, by group in turn: parts that wait for a grant, and parts that go at once. */
+static const size_t part_counts[] = {5000, 16, 300, 16};
 
 struct census {
     int rank_count;
@@ -65,13 +68,14 @@ static struct trial make_trial(plait_group *group, size_t count, uint64_t run)
     return trial;
 }
 
-static void exchange_in_all(plait_group **groups, int group_count, size_t count)
+static void exchange_in_all(plait_group **groups, int group_count)
 {
     struct trial trials[GROUPS_MOST];
     plait_request *requests[GROUPS_MOST];
 
     for (int group = 0; group < group_count; group++)
-        trials[group] = make_trial(groups[group], count, scramble(count, (uint64_t)group));
+        trials[group] =
+            make_trial(groups[group], part_counts[group % LENGTH_OF(part_counts)], (uint64_t)group);
     for (int group = 0; group < group_count; group++)
         require(alltoall_collective.call(&trials[group], &requests[group]));
 
@@ -99,8 +103,7 @@ _Noreturn static void be_rank(const struct census *census, int rank)
     for (int group = 0; group < census->group_count; group++)
         require(plait_group_split(world, 0, (int)(scramble((uint64_t)group, (uint64_t)rank) % 1000),
                                   &groups[group]));
-    for (size_t size = 0; size < sizeof part_counts / sizeof *part_counts; size++)
-        exchange_in_all(groups, census->group_count, part_counts[size]);
+    exchange_in_all(groups, census->group_count);
 
     if (write(census->finished[1], &byte, 1) != 1 || read(census->release[0], &byte, 1) != 0)
         err(EXIT_FAILURE, "waiting for the last count");
@@ -162,9 +165,11 @@ static void count_until_finished(struct census *census)
     char bytes[RANKS_MOST];
 
     for (ssize_t working = census->rank_count; working > 0;) {
+        uint64_t start = monotonic_now();
+
         stop_and_count(census);
         signal_ranks(census, SIGCONT);
-        if (poll(&finished, 1, MILLISECONDS_BETWEEN_COUNTS) > 0)
+        if (poll(&finished, 1, (int)(RUNNING_PER_STOPPED * (monotonic_now() - start) / MILLISECOND)) > 0)
             working -= read(finished.fd, bytes, sizeof bytes);
     }
 }

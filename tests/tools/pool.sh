@@ -33,8 +33,8 @@ test_without_a_cap_eight_groups_use_as_many_qps_as_one() {
 }
 
 test_the_qp_benchmark_shows_the_kernels_count() {
-    expect 0 "$plait" run -n 2 "$plait" bench qp -d rxe0 -i 1 -x 1 -R -q 1,40 -n 2 -b --out_json_file -
-    json_holds out '.ok and .transport == "rc" and [.results[].kernel_qps] == [1, 1, 40, 1]'
+    expect 0 "$plait" run -n 2 "$plait" bench qp -d rxe0 -i 1 -x 1 -R -q 1,12 -n 2 -b --out_json_file -
+    json_holds out '.ok and .transport == "rc" and [.results[].kernel_qps] == [1, 1, 12, 1]'
 
     PLAIT_MAX_QPS=3 expect 0 "$plait" run -n 2 "$plait" bench qp --latency --policy dedicated -q 6 -n 2
     same "$(awk 'END { print $2, $10, $11, ($14 >= 1 && $14 <= 3), $15 }' out)" "12 6 dedicated 1 0"

@@ -8,8 +8,7 @@ endforeach
 test('datagram-jobs', executable('test_jobs', 'test_jobs.c', metered_library, link_with: qp_fixture,
   dependencies: [test_dependency, cluster_dependency]), suite: 'unit', timeout: 300)
 
-datagram_device = executable('test_device', 'test_device.c', meson.project_source_root() / 'bench/kernel_qps.c',
-  dependencies: ranks_dependency)
+datagram_device = executable('test_device', 'test_device.c', dependencies: ranks_dependency)
 fabric_scripts = meson.project_source_root() / 'tests/fabric'
 test('datagrams', guest, suite: 'soft-roce', timeout: 400, is_parallel: false, env: {'PLAIT_TRANSPORT': 'ud'},
   args: ['--timeout', '300', 'sh', '-c', '"$0/hosts" 3 --mtu 9000,1500,9000 && SHAPE="$0/shape" exec "$1"',
