@@ -7,13 +7,13 @@ fabric=$(dirname "$(realpath "$0")")
 source "$fabric/../tools/common.sh"
 plait=$(realpath "$1")
 export PLAIT_INTERFACE=lo PLAIT_TIMEOUT=100
-mebibyte=1048576
+size=524288
 
 # reduce CALLS: the benchmark fails on a wrong element.
 reduce() {
     "$fabric/traffic" >before
-    expect 0 "$plait" run -n 2 "$fabric/on-host" "$plait" bench allreduce -b 1M -e 1M -w 0 -n "$1" -J -
-    json_holds out .ok
+    expect 0 "$plait" run -n 2 "$fabric/on-host" "$plait" bench allreduce -b $size -e $size -w 0 -n "$1"
+    contains out "Out of bounds values : 0 OK"
     "$fabric/traffic" >after
 }
 
@@ -28,7 +28,7 @@ links_above() {
 # Sixteen draws miss two of four links about once in ten thousand runs.
 spread_over_paths() {
     PLAIT_PATHS=16 reduce 2
-    (($(links_above 'path.' $((mebibyte / 4))) >= 3)) || fail "too few paths were used: $(cat before after)"
+    (($(links_above 'path.' $((size / 4))) >= 3)) || fail "too few paths were used: $(cat before after)"
 }
 
 if [[ $2 == ecmp ]]; then
@@ -36,7 +36,7 @@ if [[ $2 == ecmp ]]; then
 
     test_one_path_takes_one_link() {
         PLAIT_TRANSPORT=rc PLAIT_PATHS=1 reduce 1
-        same "$(links_above 'path.' $((mebibyte / 4)))" 1
+        same "$(links_above 'path.' $((size / 4)))" 1
     }
 
     test_rc_takes_several_links() {
@@ -65,7 +65,7 @@ else
     test_rails_pair_out_of_order() {
         for transport in rc ud; do
             PLAIT_TRANSPORT=$transport reduce 3
-            same "$(links_above 'host.(r1)?' $mebibyte)" 4
+            same "$(links_above 'host.(r1)?' $size)" 4
         done
     }
 fi
