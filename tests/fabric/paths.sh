@@ -11,9 +11,13 @@ size=524288
 
 # reduce CALLS: the benchmark fails on a wrong element.
 reduce() {
-    "$fabric/traffic" >before
     expect 0 "$plait" run -n 2 "$fabric/on-host" "$plait" bench allreduce -b $size -e $size -w 0 -n "$1"
     contains out "Out of bounds values : 0 OK"
+}
+
+reduce_counting_bytes() {
+    "$fabric/traffic" >before
+    reduce "$1"
     "$fabric/traffic" >after
 }
 
@@ -27,7 +31,7 @@ links_above() {
 
 # Sixteen draws miss two of four links about once in ten thousand runs.
 spread_over_paths() {
-    PLAIT_PATHS=16 reduce 2
+    PLAIT_PATHS=16 reduce_counting_bytes 2
     (($(links_above 'path.' $((size / 4))) >= 3)) || fail "too few paths were used: $(cat before after)"
 }
 
@@ -35,7 +39,7 @@ if [[ $2 == ecmp ]]; then
     "$fabric/hosts" 2 --paths 4 --path-rate 40mbit
 
     test_one_path_takes_one_link() {
-        PLAIT_TRANSPORT=rc PLAIT_PATHS=1 reduce 1
+        PLAIT_TRANSPORT=rc PLAIT_PATHS=1 reduce_counting_bytes 1
         same "$(links_above 'path.' $((size / 4)))" 1
     }
 
@@ -64,7 +68,7 @@ else
 
     test_rails_pair_out_of_order() {
         for transport in rc ud; do
-            PLAIT_TRANSPORT=$transport reduce 3
+            PLAIT_TRANSPORT=$transport reduce_counting_bytes 3
             same "$(links_above 'host.(r1)?' $size)" 4
         done
     }
