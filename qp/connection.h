@@ -85,6 +85,7 @@ struct connection {
     bool must_close;
     bool link_closing;
     bool quiet;
+    bool left_drain_unfinished;
     bool unreachable;
     bool is_lossy;
     bool is_cut;

@@ -15,6 +15,9 @@ static void on_failed(void *owner, enum channel_failure failure, const char *rea
     struct connection *connection = owner;
 
     connection->unreachable |= failure == CHANNEL_UNREACHABLE;
+    /* The active end chooses the rails, so it has to hear that these two may not reach each other. */
+    connection->is_cut |= connection->passive && connection->was_up && !connection->proven &&
+                          !connection->is_extra && connection->carrier->link->rail_count;
     connection_close(connection, reason);
 }
 

@@ -5,9 +5,27 @@
 
 #include <string.h>
 
+/* Short WRITEs are staged in packet buffers, and may hold all of them. So they cannot wait for another. */
+static void turn_into_data(struct packet *packet)
+{
+    char *bytes = packet->buffer->data;
+
+    memmove(bytes + sizeof packet->chunk, bytes, packet->send.length);
+    memcpy(bytes, &packet->chunk, sizeof packet->chunk);
+    packet->send = (struct link_send){.data = bytes,
+                                      .length = (uint32_t)sizeof packet->chunk + packet->send.length,
+                                      .local_key = packet->buffer->local_key};
+}
+
 void outbox_queue_again(struct route *route, struct packet *packet)
 {
+    const struct supply *supplies = route->peer->engine->carriers[LINK_VERBS].supplies;
+
     packet->paced_bytes = 0;
+    if (packet->send.remote_address && packet->buffer &&
+        packet->buffer->pool == &supplies[BUFFERS_LARGE].pool)
+        turn_into_data(packet);
+
     if (packet->send.remote_address) {
         route->outgoing.unposted--;
         list_move_last(&route->stale, &packet->node);

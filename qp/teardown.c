@@ -159,6 +159,9 @@ static void settle(struct connection *connection)
         stuck_bytes = outbox_take_back(connection);
     outbox_drop_retained(connection);
 
+    /* Or two routes that take turns on a dead path would each be evicted before it had time to fail. */
+    if (connection->left_drain_unfinished && stuck_bytes && !connection->proven && !*connection->failure)
+        snprintf(connection->failure, sizeof connection->failure, "nothing arrived before its turn was over");
     if (*connection->failure)
         pairing_move_on(connection);
     if (connection->is_extra && *connection->failure)
@@ -195,6 +198,7 @@ static void begin_fence(struct connection *connection)
     /* Until its link was told to connect, nothing can have passed, and the peer need not be asked. */
     if (connection->state < CONNECTION_JOINING)
         connection->has_count = connection->peer_has_count = true;
+    connection->left_drain_unfinished = connection->state == CONNECTION_DRAINING && !connection->quiet;
     stop_sending(connection, CONNECTION_FENCING);
 }
 
