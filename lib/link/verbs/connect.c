@@ -58,10 +58,13 @@ static bool needs_global_route(const struct verbs_link *link, const struct verbs
 
 static void connect_directly(struct verbs_link *link, struct verbs_channel *channel)
 {
+    /* Both ends have a part in it. After a late ACCEPT, an end may send to a QP number that has since been
+     * connected to it again, as another generation. */
+    uint32_t first_psn = (channel->local.first_psn + channel->remote.first_psn) & PSN_MASK;
     struct ibv_qp_attr ready = {
         .dest_qp_num = channel->remote.qp_number,
-        .rq_psn = channel->remote.first_psn,
-        .sq_psn = channel->local.first_psn,
+        .rq_psn = first_psn,
+        .sq_psn = first_psn,
         .ah_attr = {.dlid = channel->remote.lid,
                     .sl = (uint8_t)link->settings->service_level,
                     .port_num = link->port.number,

@@ -37,6 +37,10 @@ enum verbs_state {
 };
 
 /* The verbs link's channel_address. */
+enum {
+    PSN_MASK = 0xffffff
+};
+
 struct verbs_address {
     union ibv_gid gid;
     struct in6_addr cm_ip;

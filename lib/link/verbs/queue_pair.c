@@ -9,10 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    PSN_MASK = 0xffffff
-};
-
 struct ibv_qp *verbs_create_qp(struct verbs_link *link, uint32_t inline_bytes)
 {
     struct ibv_qp_init_attr attributes = {
