@@ -36,11 +36,11 @@ enum verbs_state {
     VERBS_SPARE,
 };
 
-/* The verbs link's channel_address. */
 enum {
     PSN_MASK = 0xffffff
 };
 
+/* The verbs link's channel_address. */
 struct verbs_address {
     union ibv_gid gid;
     struct in6_addr cm_ip;
