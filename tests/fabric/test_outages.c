@@ -14,6 +14,13 @@
 #define PORT "$(ls -d /sys/class/infiniband/rxe_host0*/ports/1 | head -n 1)"
 #define ADDRESS_AS_GID "ffff:c612:0001"
 
+/* The kernel forgets an interface's neighbours and routes with its address, or when it goes down. */
+#define PORT_UP                                                                                              \
+    "link set host0 up\n"                                                                                    \
+    "address replace 198.18.0.1/24 dev host0\n"                                                              \
+    "neighbour replace 198.18.0.254 lladdr 02:00:00:00:00:02 dev host0\n"                                    \
+    "route replace default via 198.18.0.254 dev host0 table 1000\n"
+
 enum {
     FLAPS = 50,
     CALL_BYTES = 512 * KIB, /* Enough to earn extra paths. */
@@ -73,15 +80,9 @@ static void set_loss(const char *link, int percent)
     run_command(command);
 }
 
-/* The kernel forgets an interface's neighbours and routes with its address, or when it goes down. */
 static void bring_port_back(void)
 {
-    run_command("ip -b - <<END\n"
-                "link set host0 up\n"
-                "address replace 198.18.0.1/24 dev host0\n"
-                "neighbour replace 198.18.0.254 lladdr 02:00:00:00:00:02 dev host0\n"
-                "route replace default via 198.18.0.254 dev host0 table 1000\n"
-                "END");
+    run_command("ip -b - <<END\n" PORT_UP "END");
 }
 
 static void lose_a_rail(void)
@@ -155,27 +156,41 @@ static void move_the_address(void)
     run_command("grep -q " ADDRESS_AS_GID " " PORT "/gids/[2-4]");
 }
 
-/* Some come while the job is still reconnecting after the one before. */
+static FILE *start_batch(const char *command)
+{
+    FILE *batch = popen(command, "we"); /* NOLINT(cert-env33-c): the text is the test's own. */
+
+    ck_assert_ptr_nonnull(batch);
+    setvbuf(batch, NULL, _IONBF, 0);
+    return batch;
+}
+
+/* Some come while the job is still reconnecting after the one before. The two tools stay running, because
+ * starting one takes longer than most flaps. */
 static void flap(void)
 {
+    FILE *ip = start_batch("ip -b -");
+    FILE *tc = start_batch("tc -b -");
     uint64_t random = 1;
 
     for (int count = 0; count < FLAPS; count++) {
-        const char *link = count % 4 == 1 ? "host0" : "host1";
         uint64_t longest = 50 * MILLISECOND << random_next(&random) % 6;
 
         if (count % 2)
-            set_loss(link, 100);
+            fprintf(tc, "qdisc replace dev host%d root netem loss 100%%\n", count / 2 % 2);
         else
-            run_command("ip link set host0 down");
+            fputs("link set host0 down\n", ip);
         last_for(random_next(&random) % longest);
         if (count % 2)
-            set_loss(link, 0);
+            fprintf(tc, "qdisc replace dev host%d root netem loss 0%%\n", count / 2 % 2);
         else
-            bring_port_back();
-        if (count % 5 == 4)
-            await_calls(1);
+            fputs(PORT_UP, ip);
+        if (count % 3 != 2)
+            await_calls(2);
     }
+    ck_assert_int_eq(pclose(ip), 0);
+    ck_assert_int_eq(pclose(tc), 0);
+    await_calls(2);
 }
 
 static const struct outage outages[] = {
