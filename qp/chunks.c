@@ -109,7 +109,8 @@ static bool send_as_packet(struct connection *connection, struct chunk *chunk)
     if (!outbox_begin(connection, &header, chunk->length, &draft))
         return false;
 
-    if (draft.packet)
+    /* The link may never report an inline packet sent, and it would then count as in flight for good. */
+    if (draft.packet && sizeof header + chunk->length > connection->carrier->link->inline_max)
         pace(connection, draft.packet, chunk->length);
     fill(connection, chunk, draft, draft.header + 1);
     return true;

@@ -10,14 +10,22 @@ static void on_up(void *owner)
     connection_touch(connection);
 }
 
+/* Either end may choose the rails of the next lead, so both have to turn away from these. Without being told,
+ * an end with one rail would never ask for another of the peer's. */
+static bool must_tell_of_cut(const struct connection *connection)
+{
+    uint32_t rails = connection->carrier->link->rail_count;
+
+    return connection->state == CONNECTION_UP && !connection->is_extra &&
+           (rails > 1 || (rails && connection->passive && !connection->proven));
+}
+
 static void on_failed(void *owner, enum channel_failure failure, const char *reason)
 {
     struct connection *connection = owner;
 
     connection->unreachable |= failure == CHANNEL_UNREACHABLE;
-    /* The active end chooses the rails, so it has to hear that these two may not reach each other. */
-    connection->is_cut |= connection->passive && connection->was_up && !connection->proven &&
-                          !connection->is_extra && connection->carrier->link->rail_count;
+    connection->is_cut |= must_tell_of_cut(connection);
     connection_close(connection, reason);
 }
 

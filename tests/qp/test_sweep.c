@@ -277,7 +277,7 @@ void add_tests(TCase *tests)
 {
     /* Each has shown a fault. They keep their meaning only until the schedule or the protocol's timing
      * changes. */
-    static const int telling_seeds[] = {1981, 3683, 8443, 8981, 11475, 13063};
+    static const int telling_seeds[] = {1981, 3683, 8443, 8981, 11475, 13063, 23500};
     int first = number_from_environment("SWEEP_FIRST", 0);
 
     for (size_t index = 0; index < LENGTH_OF(telling_seeds) && !getenv("SWEEP_FIRST"); index++)
