@@ -7,6 +7,7 @@
 #include "qp/peer.h"
 #include "qp/spread.h"
 #include "qp/stall.h"
+#include "qp/transit.h"
 
 enum connection_state {
     CONNECTION_RESTING,    /* Backing off after failures. */
@@ -63,6 +64,7 @@ struct connection {
     uint64_t carried; /* Chunk bytes in both directions, fading with each sweep. */
     struct spread spread;
     struct stall stall;
+    struct transit transit;
     struct list sibling; /* In its lead's `extras`. */
     struct outgoing own_outgoing;
     uint64_t taken_slots;

@@ -21,7 +21,8 @@
 enum {
     UNUSED_SWEEPS = 10, /* After this many without a packet, a connection is no longer in use. */
     STASH_CLASSES = 11,
-    CLOSED_CONTEXTS_KEPT = 32
+    CLOSED_CONTEXTS_KEPT = 32,
+    BURST_CALLS = 32
 };
 
 /* Work too slow for the lock: `run` is called without it, then `finish` with it. */
@@ -90,6 +91,8 @@ struct engine {
     int64_t credit; /* What is neither lent nor stashed. Replays can overdraw it. */
     uint32_t loan_share;
     uint32_t borrowers; /* Connections that are not extras. */
+    /* Non-blocking calls since a caller last polled or paused. The runtime keeps it. */
+    uint32_t calls_in_a_row;
     bool has_waiters;
     bool needs_admission; /* Something has changed for connections that wait for a slot. */
     uint64_t counters[COUNTERS];
@@ -181,6 +184,13 @@ static inline bool engine_has_backlog(const struct engine *engine)
            !list_is_empty(&engine->finished) || !list_is_empty(&engine->unsettled) ||
            engine->needs_admission || engine->carriers[LINK_TCP].unfinished ||
            engine->carriers[LINK_DATAGRAM].unfinished;
+}
+
+/* Whether the caller is starting call after call. Their messages then queue until the next poll, and so share
+ * packets and doorbells. */
+static inline bool engine_is_in_burst(const struct engine *engine)
+{
+    return engine->calls_in_a_row >= BURST_CALLS;
 }
 
 /* Whether a connection is waiting for a control message. */

@@ -1,4 +1,5 @@
 /* What links report: counts each arrival, reads its acknowledgement and credit, and passes it on. */
+#include "qp/bundle.h"
 #include "qp/pairing.h"
 #include "qp/transfer.h"
 
@@ -77,6 +78,21 @@ static inline bool charge(struct connection *connection, const struct packet_hea
     return true;
 }
 
+static __attribute__((noinline)) void take_bundle(struct connection *connection,
+                                                  const struct packet_header *bundle, uint32_t length)
+{
+    const char *place = (const char *)(bundle + 1);
+
+    while (length && !connection->peer->lost) {
+        const struct packet_header *header = bundle_next(&place, &length);
+
+        if (header && charge(connection, bundle, header->length))
+            receive_eager(connection, header, header->length);
+        else
+            peer_reject_packet(connection->peer, "a malformed bundle, or one that it had no credit for");
+    }
+}
+
 static enum packet_verdict on_packet(void *owner, const void *data, uint32_t packet_length)
 {
     struct connection *connection = owner;
@@ -104,6 +120,10 @@ static enum packet_verdict on_packet(void *owner, const void *data, uint32_t pac
         send_hear_grant(connection, header);
     else if (header->kind == PACKET_ASK)
         receive_hear_ask(connection, header);
+    else if (header->kind == PACKET_BUNDLE)
+        take_bundle(connection, header, length);
+    else if (header->kind == PACKET_ARRIVALS && length <= CHUNKS_PER_REPORT * sizeof(struct arrival))
+        transit_hear(connection->lead, header, length);
     else if (header->kind != PACKET_CREDIT)
         peer_reject_packet(connection->peer, "a malformed packet, or one that it had no credit for");
     return PACKET_TAKEN;

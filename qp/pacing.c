@@ -2,15 +2,27 @@
 
 #include "lib/base/clock.h"
 
+#include <math.h>
+
 #define FIRST_WINDOW (32 * KIB)
 #define GROWTH (32 * KIB)
 #define SHARED_TARGET (5 * MILLISECOND)
 /* With no other group to hold up, a longer queue keeps the link busy while a host is slow to refill it. */
 #define SOLE_TARGET (50 * MILLISECOND)
+/* Of a target, which is a round trip. */
+#define FORWARD_SHARE 0.6
+#define DAMPING 0.25
+#define FORWARD_GAIN KIB
+
+enum {
+    QUEUELESS_DIVISOR = 50,
+    TRIPS_MOST = 3
+};
 
 void pacing_init(struct pacing *pacing, bool is_extra)
 {
-    *pacing = (struct pacing){.window = is_extra ? CHUNK_LEAST : FIRST_WINDOW, .least_delay = NEVER};
+    *pacing = (struct pacing){
+        .window = is_extra ? CHUNK_LEAST : FIRST_WINDOW, .least_delay = NEVER, .forward_delay = NEVER};
 }
 
 uint32_t pacing_allowance(const struct pacing *pacing)
@@ -47,6 +59,32 @@ static void note_speed(struct pacing *pacing, uint32_t bytes, uint64_t elapsed)
     pacing->recent_bytes += bytes - pacing->recent_bytes / 4;
 }
 
+static uint64_t bytes_in(const struct pacing *pacing, uint64_t time)
+{
+    return pacing->bytes * time / larger(pacing->busy_time, 1);
+}
+
+/* Acknowledgements queue behind the peer's data, so the end with the smaller window sees a lower rate and
+ * would keep it for good. A fixed gain for each, as in FAST TCP, draws all that share a queue level. */
+static uint64_t fit_round_trip(const struct pacing *pacing, uint64_t target, uint32_t paths)
+{
+    return bytes_in(pacing, target) + larger(GROWTH / paths, CHUNK_UNIT);
+}
+
+/* Every path of a link corrects for the same queue, and hears of it late, so each goes only part of the way.
+ * The round trip still bounds a window that its traffic has not put to the test. */
+static uint64_t fit_forward_delay(const struct pacing *pacing, uint64_t target)
+{
+    double aim = FORWARD_SHARE * (double)target;
+    double trip = fmax((double)pacing->busy_time * pacing->window / (double)pacing->bytes, aim);
+    double excess = fmin(((double)pacing->forward_delay - aim) / trip, 1);
+    /* With no queue at all, it has yet to find the path's rate. */
+    double change = pacing->forward_delay < target / QUEUELESS_DIVISOR && trip == aim ? 1 : -DAMPING * excess;
+
+    return smaller((uint64_t)(pacing->window * (1 + change)), bytes_in(pacing, TRIPS_MOST * target)) +
+           FORWARD_GAIN;
+}
+
 void pacing_finish(struct pacing *pacing, uint32_t bytes, uint64_t now, uint64_t target, uint32_t paths)
 {
     uint64_t elapsed = now - pacing->updated_at;
@@ -62,10 +100,8 @@ void pacing_finish(struct pacing *pacing, uint32_t bytes, uint64_t now, uint64_t
     if (pacing->bytes < pacing->window)
         return;
 
-    /* Acknowledgements queue behind the peer's data, so the end with the smaller window sees a lower rate and
-     * would keep it for good. A fixed gain for each, as in FAST TCP, draws all that share a queue level. */
-    uint64_t gain = larger(GROWTH / paths, CHUNK_UNIT);
-    uint64_t fitting = pacing->bytes * target / larger(pacing->busy_time, 1) + gain;
+    uint64_t fitting = paths > 1 && pacing->forward_delay != NEVER ? fit_forward_delay(pacing, target)
+                                                                   : fit_round_trip(pacing, target, paths);
     /* One measurement may have caught a stall or a burst, so it moves the window by a factor of two at most.
      */
     uint64_t window = larger(smaller(fitting, 2 * (uint64_t)pacing->window), pacing->window / 2);

@@ -16,8 +16,9 @@ struct pacing {
     uint32_t window;
     uint32_t in_flight;
     uint64_t updated_at;
-    uint64_t least_delay; /* From posting on an idle connection to the first completion. */
-    uint64_t busy_time;   /* These two cover the current measurement. */
+    uint64_t least_delay;   /* From posting on an idle connection to the first completion. */
+    uint64_t forward_delay; /* What a chunk last spent in queues on its way there, or NEVER. */
+    uint64_t busy_time;     /* These two cover the current measurement. */
     uint64_t bytes;
     uint64_t recent_time; /* These two fade with each chunk, and give the path's speed. */
     uint64_t recent_bytes;

@@ -1,5 +1,6 @@
 /* The order in which a route's streams use its connection: small packets first, then a little bulk data. Each
  * kind has a limit per round, so that none can starve another. */
+#include "qp/bundle.h"
 #include "qp/landing.h"
 #include "qp/transfer.h"
 
@@ -15,7 +16,8 @@ static bool serve_queue(struct connection *connection, const struct list *queue)
     for (; served < PACKETS_PER_ROUND && !list_is_empty(queue); served++) {
         struct transfer *transfer = container_of(queue->next, struct transfer, queued);
 
-        if (!(transfer->is_send ? send_announce(connection, transfer) : landing_grant(connection, transfer)))
+        if (!(transfer->is_send ? bundle_send(connection) || send_announce(connection, transfer)
+                                : landing_grant(connection, transfer)))
             break;
     }
     return served;
@@ -81,6 +83,7 @@ bool route_pump(struct route *route)
 
     moved |= serve_queue(connection, &route->granting);
     moved |= serve_queue(connection, &route->urgent);
+    moved |= transit_report(connection);
     moved |= serve_bulk(connection);
     moved |= send_credit(connection);
     moved |= outbox_flush(connection);

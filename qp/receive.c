@@ -141,6 +141,7 @@ enum packet_verdict receive_data(struct connection *connection, const struct pac
         return PACKET_TAKEN;
 
     connection_count_chunk(connection, length);
+    transit_note_arrival(connection);
 
     struct landing *unused = transfer->landings ? landing_covering(transfer, offset) : NULL;
 
@@ -166,6 +167,7 @@ void receive_written(struct connection *connection, uint32_t immediate, uint32_t
         return;
 
     connection_count_chunk(connection, length);
+    transit_note_arrival(connection);
     if (landing->buffer) {
         struct copy *copy = apply_or_defer(transfer, offset, landing->buffer->data + start, length, true);
 

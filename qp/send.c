@@ -21,11 +21,8 @@ static inline bool send_eagerly(struct connection *connection, struct transfer *
     if (!outbox_begin(connection, &header, (uint32_t)transfer->length, &draft))
         return false;
 
-    engine_copy(engine_of(connection), draft.header + 1, transfer->data, transfer->length);
+    transfer_pack(connection, transfer, draft.header + 1);
     outbox_commit(connection, &draft);
-
-    connection->spent += credit_cost(transfer->length);
-    count(engine_of(connection), transfer->stream->context, COUNTER_BYTES_SENT, transfer->length);
     return true;
 }
 
@@ -122,8 +119,8 @@ bool transfer_send(struct transfer *transfer)
     transfer->outcome = OUTCOME_DONE;
 
     if (!connection || connection->state != CONNECTION_UP || connection->must_close ||
-        !list_is_empty(&route->urgent) || !can_afford(connection, transfer) ||
-        !send_eagerly(connection, transfer)) {
+        !list_is_empty(&route->urgent) || engine_is_in_burst(engine_of(connection)) ||
+        !can_afford(connection, transfer) || !send_eagerly(connection, transfer)) {
         send_later(transfer);
         return false;
     }

@@ -30,6 +30,8 @@ static bool is_overdue(const struct connection *connection)
     const struct pacing *pacing = &connection->pacing;
     uint64_t usual = pacing->recent_bytes ? pacing_time_for(pacing, pacing->in_flight) : SWEEP_PERIOD;
 
+    if (pacing->forward_delay != NEVER)
+        usual = larger(usual, 2 * pacing->forward_delay);
     return !pacing->in_flight || engine_now(engine_of(connection)) - pacing->updated_at >= 2 * usual;
 }
 

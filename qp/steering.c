@@ -44,11 +44,17 @@ static bool is_due_a_trial(const struct pacing *pacing, uint64_t backlog, uint64
 }
 
 /* When a chunk posted now would be done. A path that has stalled looks worse the longer it lasts. */
-static uint64_t delay_of(const struct pacing *pacing, uint64_t now)
+static uint64_t delay_of(const struct connection *path, uint64_t now)
 {
+    const struct pacing *pacing = &path->pacing;
+    /* Datagrams count as sent once they have left, so their speed leaves out the queues further on. */
+    uint64_t beyond = path->carrier->link->kind == LINK_DATAGRAM && pacing->forward_delay != NEVER
+                          ? pacing->forward_delay
+                          : 0;
     uint64_t stalled = pacing->in_flight ? now - pacing->updated_at : 0;
 
-    return larger(pacing_time_for(pacing, pacing->in_flight), stalled) + pacing_time_for(pacing, CHUNK_LEAST);
+    return larger(pacing_time_for(pacing, pacing->in_flight), stalled) +
+           pacing_time_for(pacing, CHUNK_LEAST) + beyond;
 }
 
 static struct connection *best_path(struct connection *lead, uint64_t backlog)
@@ -65,7 +71,7 @@ static struct connection *best_path(struct connection *lead, uint64_t backlog)
         if (is_due_a_trial(&path->pacing, backlog, now, target))
             return path;
 
-        uint64_t delay = path->pacing.recent_bytes ? delay_of(&path->pacing, now) : NEVER;
+        uint64_t delay = path->pacing.recent_bytes ? delay_of(path, now) : NEVER;
 
         least_delay = smaller(least_delay, delay);
         if (delay < best_delay && pacing_allowance(&path->pacing)) {

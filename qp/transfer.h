@@ -64,6 +64,14 @@ static inline struct packet_header transfer_header(const struct transfer *transf
                                   .signature = transfer->signature};
 }
 
+/* Copies a whole send into a packet, and pays for it. */
+static inline void transfer_pack(struct connection *connection, const struct transfer *transfer, void *place)
+{
+    engine_copy(engine_of(connection), place, transfer->data, transfer->length);
+    connection->spent += credit_cost(transfer->length);
+    count(engine_of(connection), transfer->stream->context, COUNTER_BYTES_SENT, transfer->length);
+}
+
 /* Makes the transfer pending: it can be found, and will end with `done`. */
 void transfer_register(struct transfer *transfer, uint64_t key);
 

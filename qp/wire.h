@@ -15,11 +15,13 @@ struct signature {
 };
 
 enum packet_kind {
-    PACKET_EAGER,  /* A whole small message, paid for with credit. */
-    PACKET_ASK,    /* A message waits for a grant that its receiver would not otherwise give. */
-    PACKET_GRANT,  /* A receive is posted: send this range. */
-    PACKET_DATA,   /* A chunk of a granted range. */
-    PACKET_CREDIT, /* Nothing but the acknowledgement and credit that every header has. */
+    PACKET_EAGER,    /* A whole small message, paid for with credit. */
+    PACKET_ASK,      /* A message waits for a grant that its receiver would not otherwise give. */
+    PACKET_GRANT,    /* A receive is posted: send this range. */
+    PACKET_DATA,     /* A chunk of a granted range. */
+    PACKET_CREDIT,   /* Nothing but the acknowledgement and credit that every header has. */
+    PACKET_BUNDLE,   /* Several EAGER packets, each padded to 8 bytes. */
+    PACKET_ARRIVALS, /* When each path last delivered a chunk. */
 };
 
 enum packet_flags {
@@ -29,8 +31,11 @@ enum packet_flags {
 struct packet_header {
     uint8_t kind;
     uint8_t flags;
-    uint16_t ack;    /* Packets and WRITEs received on this connection, modulo 2^16. */
-    uint32_t credit; /* All that was ever lent on this connection, modulo 2^32. */
+    uint16_t ack; /* Packets and WRITEs received on this connection, modulo 2^16. */
+    union {
+        uint32_t credit; /* All that was ever lent on this connection, modulo 2^32. */
+        uint32_t length; /* Inside a bundle: of the payload. */
+    };
     uint64_t context;
     uint64_t message;
     union {
@@ -48,6 +53,12 @@ struct grant {
     uint32_t immediate; /* For a WRITE at the start of the range. */
     uint32_t reserved;
     uint32_t keys[RAILS_MAX]; /* By the granter's rail. */
+};
+
+struct arrival {
+    uint32_t path;
+    uint32_t count; /* Of the path's packets and WRITEs, this one included. */
+    uint32_t time;  /* In microseconds by the receiver's clock, modulo 2^32. */
 };
 
 /* A WRITE's immediate, from the top: "acknowledge now", the grant's slot, the slot's generation, and the

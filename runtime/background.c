@@ -115,8 +115,13 @@ static void take_over(struct background *background)
     /* A call that came meanwhile saw this thread awake, and left its work to it. */
     is_idle &= driver->calls == background->calls_seen;
     background->park = SHORTEST_PARK;
-    sleep_until(background, is_idle ? BACKGROUND_WATCHING : BACKGROUND_DOZING, count,
-                is_idle ? engine_poll_due(&driver->runtime.engine) : 0);
+    if (engine_is_in_burst(&driver->runtime.engine))
+        sleep_until(background, BACKGROUND_DOZING, background->service_count,
+                    monotonic_now() + SHORTEST_PARK);
+    else if (is_idle)
+        sleep_until(background, BACKGROUND_WATCHING, count, engine_poll_due(&driver->runtime.engine));
+    else
+        sleep_until(background, BACKGROUND_DOZING, count, 0);
 }
 
 static void stand_by(struct background *background)
@@ -170,6 +175,8 @@ void *background_run(void *user)
         background.calls_seen = driver->calls;
         if (changed)
             driver_wake_waiters(driver);
+        if (!callers_are_near)
+            runtime->engine.calls_in_a_row = 0;
 
         if (!driver->waiters && (changed || has_work || !callers_are_near))
             take_over(&background);

@@ -21,8 +21,11 @@ plait_status request_leave(plait_request *request, plait_request **handle)
         request->group->requests++;
         *handle = request;
         /* Grants and connects go out now, so that the peers need not wait for the background thread. */
-        if (runtime->driver && engine_has_backlog(&runtime->engine))
-            engine_progress(&runtime->engine);
+        if (runtime->driver && !engine_is_in_burst(&runtime->engine)) {
+            runtime->engine.calls_in_a_row++;
+            if (engine_has_backlog(&runtime->engine))
+                engine_progress(&runtime->engine);
+        }
     } else {
         status = await(request);
     }
@@ -63,6 +66,7 @@ plait_status plait_test(plait_request *request, int *done)
         /* A caller that polls in a loop would otherwise keep the lock from the background thread. */
         if (runtime->driver->contenders)
             driver_make_way(runtime->driver);
+        runtime->engine.calls_in_a_row = 0;
         engine_progress(&runtime->engine);
     }
     *done = request->request.done;

@@ -104,6 +104,7 @@ static void sleep_on_links(struct driver *driver, uint64_t deadline)
 
 static inline void take_turn(struct driver *driver, struct spin *spin, uint64_t deadline)
 {
+    driver->runtime.engine.calls_in_a_row = 0;
     if (engine_progress(&driver->runtime.engine)) {
         *spin = (struct spin){0};
         if (driver->waiters > 1)

@@ -373,19 +373,29 @@ plait_status settings_read_environment(struct settings *settings, char *const *e
     return PLAIT_OK;
 }
 
+static bool is_same(const struct settings *left, const struct settings *right, const struct setting *setting)
+{
+    const char *ours = (const char *)left + setting->offset;
+    const char *theirs = (const char *)right + setting->offset;
+
+    return is_text(setting) ? !strcmp(ours, theirs) : !memcmp(ours, theirs, sizeof(int64_t));
+}
+
 plait_status settings_check_same_process(const struct settings *running, const struct settings *wanted)
 {
     for (const struct setting *setting = table; setting < table + LENGTH_OF(table); setting++) {
         char old_value[SETTING_TEXT_MAX];
         char new_value[SETTING_TEXT_MAX];
 
+        if (!setting->of_process || is_same(running, wanted, setting))
+            continue;
+
         format_value(running, setting, old_value);
         format_value(wanted, setting, new_value);
-        if (setting->of_process && strcmp(old_value, new_value) != 0)
-            return fail(PLAIT_ERROR_ARGUMENT,
-                        "%s is \"%s\", but this process already runs Plait with \"%s\". All the jobs of one "
-                        "process must use the same value.",
-                        setting->name, new_value, old_value);
+        return fail(PLAIT_ERROR_ARGUMENT,
+                    "%s is \"%s\", but this process already runs Plait with \"%s\". All the jobs of one "
+                    "process must use the same value.",
+                    setting->name, new_value, old_value);
     }
     return PLAIT_OK;
 }

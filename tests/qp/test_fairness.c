@@ -88,6 +88,51 @@ START_TEST(a_flood_for_a_sleeping_receiver_is_bounded_and_delays_nobody)
 }
 END_TEST
 
+/* Lengths that need every padding, and now and then one too long for a bundle. */
+static size_t short_length(int letter)
+{
+    return letter % 100 ? (size_t)letter % 23 : 1025;
+}
+
+START_TEST(queued_short_messages_share_packets_and_survive_a_broken_qp)
+{
+    static uint8_t text[FLOOD_LETTERS + 1025];
+    static plait_request *sends[FLOOD_LETTERS];
+
+    configure(_i, 2);
+    start();
+    time_small_allreduce();
+
+    struct rank *sender = &cluster->ranks[0];
+    uint64_t requests_before = sender->statistics->work_requests;
+
+    for (size_t index = 0; index < sizeof text; index++)
+        text[index] = (uint8_t)(index % 251);
+    for (int index = 0; index < FLOOD_LETTERS; index++)
+        assert_ok(
+            plait_send(sender->world, &text[index], short_length(index), PLAIT_U8, 1, 0, &sends[index]));
+
+    for (int index = 0; index < FLOOD_LETTERS; index++) {
+        uint8_t letter[1025];
+        plait_envelope envelope;
+        plait_request *request;
+
+        assert_ok(
+            plait_recv(cluster->ranks[1].world, letter, sizeof letter, PLAIT_U8, 0, 0, &envelope, &request));
+        assert_ok(await(request));
+        assert_ok(await(sends[index]));
+        ck_assert_uint_eq(envelope.count, short_length(index));
+        ck_assert(!memcmp(letter, &text[index], envelope.count));
+        if (index == FLOOD_LETTERS / 10)
+            ck_assert_uint_eq(engine_inject_qp_errors(&cluster->ranks[1].runtime.engine), 1);
+    }
+
+    ck_assert_uint_lt(sender->statistics->work_requests - requests_before, FLOOD_LETTERS / 4);
+    ck_assert_uint_gt(cluster_total(cluster, COUNTER_REPLAYS), 0);
+    stop();
+}
+END_TEST
+
 /* Their grants take every place to land, and their senders never come. */
 START_TEST(receives_that_wait_in_vain_starve_no_other_group)
 {
@@ -120,5 +165,6 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_small_call_does_not_wait_for_bulk_data, 0, 2 * SIM_PROFILES);
     add_on_every_profile(tests, a_flood_for_a_sleeping_receiver_is_bounded_and_delays_nobody);
+    add_on_every_profile(tests, queued_short_messages_share_packets_and_survive_a_broken_qp);
     add_on_every_profile(tests, receives_that_wait_in_vain_starve_no_other_group);
 }
