@@ -314,12 +314,12 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    const char *chosen = getenv("OUTAGES") ? getenv("OUTAGES") : USUAL_OUTAGES;
+    const char *chosen = getenv("OUTAGES");
 
     job_seconds = 300;
     tcase_set_timeout(tests, job_seconds + 20);
     for (int index = 0; index < (int)LENGTH_OF(outages); index++) {
-        if (strstr(chosen, outages[index].name))
+        if (strstr(chosen ? chosen : USUAL_OUTAGES, outages[index].name))
             tcase_add_loop_test(tests, results_stay_exact_through_an_outage, index, index + 1);
     }
 }
