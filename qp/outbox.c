@@ -85,7 +85,7 @@ static void prepare_to_post(struct connection *connection, struct packet *packet
 {
     connection->sent++;
     connection->carrier->in_flight += packet->paced_bytes;
-    if (packet->paced_bytes)
+    if (packet->send.remote_address || ((const struct packet_header *)packet->send.data)->kind == PACKET_DATA)
         transit_note_post(connection);
     if (packet->rail_keys)
         packet->send.local_key = packet->rail_keys->local[connection->wish.rail];

@@ -129,7 +129,6 @@ void spread_sweep(struct connection *lead, uint64_t now)
     if (spread->bulk >= BULK_LEAST && now >= spread->redraw_due && is_opener(lead))
         redraw_worst(lead, now);
 
-    transit_allow_for_drift(&lead->transit);
     spread->bulk -= (spread->bulk + 7) / 8;
     for_each_path (path, lead) {
         path->carried -= (path->carried + 7) / 8;

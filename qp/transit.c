@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-enum {
-    /* Two clocks can part by this share of the time. */
-    DRIFT_DIVISOR = 5000
-};
-
 static uint32_t microseconds_now(const struct connection *path)
 {
     return (uint32_t)(engine_now(engine_of(path)) / MICROSECOND);
@@ -58,19 +53,28 @@ bool transit_report(struct connection *lead)
     return true;
 }
 
+static bool is_before(uint32_t time, uint32_t other)
+{
+    return (int32_t)(time - other) < 0;
+}
+
 static void hear_arrival(struct connection *path, const struct arrival *arrival)
 {
-    struct transit *lead = &path->lead->transit;
+    uint32_t *offset = &path->lead->transit.offset;
 
     if (path->sent - arrival->count >= LINK_DEPTH)
         return;
 
-    uint32_t time = arrival->time - path->transit.posted_at[arrival->count % LINK_DEPTH];
+    /* The chunk arrived between its posting and now. That bounds the offset, however the clocks drift. */
+    uint32_t most = arrival->time - path->transit.posted_at[arrival->count % LINK_DEPTH];
+    uint32_t least = arrival->time - microseconds_now(path);
 
-    if (!lead->has_offset || (int32_t)(time - lead->offset) < 0)
-        lead->offset = time;
-    lead->has_offset = true;
-    path->pacing.forward_delay = (time - lead->offset) * MICROSECOND;
+    if (!path->lead->transit.has_offset || is_before(most, *offset))
+        *offset = most;
+    else if (is_before(*offset, least))
+        *offset = least;
+    path->lead->transit.has_offset = true;
+    path->pacing.forward_delay = (most - *offset) * MICROSECOND;
 }
 
 void transit_hear(struct connection *lead, const struct packet_header *report, uint32_t length)
@@ -87,9 +91,4 @@ void transit_hear(struct connection *lead, const struct packet_header *report, u
                 hear_arrival(path, &arrivals[index]);
         }
     }
-}
-
-void transit_allow_for_drift(struct transit *lead)
-{
-    lead->offset += SWEEP_PERIOD / MICROSECOND / DRIFT_DIVISOR;
 }

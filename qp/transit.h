@@ -20,7 +20,7 @@ struct transit {
 
     /* The rest is a lead's, for all its paths. */
     bool has_offset;
-    uint32_t offset; /* The least time seen, which includes the difference between the two clocks. */
+    uint32_t offset; /* The peer's clock less ours, plus the delay of a path with no queue. */
     uint32_t unreported;
 };
 
@@ -31,8 +31,5 @@ void transit_note_arrival(struct connection *path);
 /* Returns whether a report was due, and went. */
 bool transit_report(struct connection *lead);
 void transit_hear(struct connection *lead, const struct packet_header *report, uint32_t length);
-
-/* Call it at each sweep. */
-void transit_allow_for_drift(struct transit *lead);
 
 #endif

@@ -1,6 +1,8 @@
 /* One message over several paths and rails. Times are virtual, so they are exact. */
 #include "tests/qp/fixture.h"
 
+#include "qp/connection.h"
+
 enum {
     SPINES = 4,
     SLOW_LINK = 20000000,
@@ -76,6 +78,24 @@ START_TEST(one_message_fills_every_path)
         ck_assert_uint_gt(spine_bytes(spine), BULK_BYTES);
     ck_assert_uint_eq(cluster_most(cluster, COUNTER_PEAK_QPS), 16);
     assert_nothing_came_twice();
+    stop();
+}
+END_TEST
+
+/* Moving the estimate is the same as moving the peer's clock, as a pause of its virtual machine would. */
+START_TEST(a_jump_of_the_peers_clock_does_not_shrink_the_windows)
+{
+    configure_ecmp("mlx5", 2);
+    options.sim.fabric.spine_bits_per_second = 50 * (uint64_t)SLOW_LINK;
+    start();
+    run_bulk_calls(8);
+
+    uint64_t before = efficiency(options.sim.fabric.spine_bits_per_second);
+
+    list_for_each (node, &cluster->ranks[0].runtime.engine.carriers[LINK_VERBS].holding)
+        container_of(node, struct connection, in_pool)->transit.offset += _i ? 5000000 : -5000000;
+    run_bulk_calls(12);
+    ck_assert_uint_ge(efficiency(options.sim.fabric.spine_bits_per_second), before - before / 10);
     stop();
 }
 END_TEST
@@ -304,6 +324,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, one_message_fills_every_path, 0, LENGTH_OF(roce_profiles));
     tcase_add_loop_test(tests, a_slow_path_gets_less, 0, LENGTH_OF(roce_profiles));
     tcase_add_loop_test(tests, two_way_traffic_fills_one_link, 0, 2 * SIM_PROFILES);
+    tcase_add_loop_test(tests, a_jump_of_the_peers_clock_does_not_shrink_the_windows, 0, 2);
     tcase_add_test(tests, paths_that_collide_are_drawn_again);
     tcase_add_test(tests, only_bulk_traffic_has_extra_paths);
     tcase_add_loop_test(tests, extra_paths_give_way_to_other_peers, 0, LENGTH_OF(roce_profiles));
