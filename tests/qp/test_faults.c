@@ -188,10 +188,10 @@ START_TEST(a_chained_post_may_fail_half_way)
     configure(_i, 2);
     start();
 
-    /* These wait for the connection, and then go in one list. */
+    /* These wait for the connection, and then go in one list. They are too long to be bundled. */
     for (size_t index = 0; index < LENGTH_OF(exercises); index++) {
         exercises[index] =
-            (struct exercise){.kind = EXERCISE_MESSAGES, .count = INLINE_COUNT, .tag = (uint16_t)index};
+            (struct exercise){.kind = EXERCISE_MESSAGES, .count = EAGER_COUNT / 4, .tag = (uint16_t)index};
         begin(&exercises[index], NULL);
     }
     sim_host_fail_send(cluster->ranks[0].host, 5);
