@@ -26,7 +26,7 @@ int __wrap_rdma_connect(struct rdma_cm_id *id, struct rdma_conn_param *parameter
 struct strike {
     struct engine *engine;
     uint64_t after_bytes;
-    uint64_t after_breaks; /* Or the same QP could be struck twice, before its failure has been seen. */
+    uint64_t after_connects; /* Or the same QP could be struck twice, before it has been replaced. */
 };
 
 static bool strike_when_due(void *user)
@@ -34,7 +34,7 @@ static bool strike_when_due(void *user)
     const struct strike *fault = user;
 
     return engine_counter(fault->engine, COUNTER_BYTES_RECEIVED) >= fault->after_bytes &&
-           engine_counter(fault->engine, COUNTER_BREAKS) >= fault->after_breaks &&
+           engine_counter(fault->engine, COUNTER_CONNECTS) >= fault->after_connects &&
            engine_inject_qp_errors(fault->engine);
 }
 
@@ -47,10 +47,11 @@ static void break_qps_during(const struct trial *trial)
     runtime_enter(runtime);
     meet_other_ranks();
     fault.after_bytes = engine_counter(fault.engine, COUNTER_BYTES_RECEIVED);
-    for (; fault.after_breaks < FAULTS; fault.after_breaks++) {
+    for (int strikes = 0; strikes < FAULTS; strikes++) {
         fault.after_bytes += BYTES / (2 * FAULTS);
         ck_assert(driver_wait_until(runtime->driver, strike_when_due, &fault, monotonic_now() + 60 * SECOND));
         ck_assert(!trial->request->request.done);
+        fault.after_connects = engine_counter(fault.engine, COUNTER_CONNECTS) + 1;
     }
     runtime_leave(runtime);
 }
@@ -70,7 +71,12 @@ static void reduce_through_faults(plait_group *world)
     trial_finish(&trial);
 
     try_each_collective(world, 100000);
-    ck_assert_uint_ge(process_counter("breaks"), this_rank == 1 ? FAULTS : 0);
+
+    /* On Linux 6.1 a QP with nothing posted fails in silence, and only its peer notices. */
+    uint64_t breaks = process_counter("breaks");
+
+    assert_ok(plait_allreduce(world, &breaks, &breaks, 1, PLAIT_U64, PLAIT_SUM, NULL));
+    ck_assert_uint_ge(breaks, FAULTS);
 }
 
 START_TEST(an_in_place_allreduce_is_exact_though_its_qps_fail)
@@ -83,7 +89,7 @@ START_TEST(an_in_place_allreduce_is_exact_though_its_qps_fail)
     set_variable("PLAIT_CONNECT", "%s", method);
     run_job(_i % 3 ? 2 : 3, reduce_through_faults);
 
-    assert_contains(rank_log(1), "warning");
+    ck_assert(strstr(rank_log(0), "warning") || strstr(rank_log(1), "warning"));
     if (strcmp(method, "cm") == 0)
         ck_assert_int_gt(*cm_connects, FAULTS);
     else
