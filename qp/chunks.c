@@ -126,6 +126,17 @@ static void aim(struct connection *connection, struct packet *packet, const stru
     pace(connection, packet, chunk->length);
 }
 
+static bool is_last(const struct chunk *chunk)
+{
+    return chunk->transfer->moved + chunk->length == chunk->transfer->length;
+}
+
+/* After a message's last chunk nothing may come back for long, and the pool would grow for the next peer. */
+static bool is_wanted_back(const struct buffer_pool *pool, const struct chunk *chunk)
+{
+    return pool->taken > (is_last(chunk) ? pool->count : pool->most) / 2;
+}
+
 static void write_in_place(struct connection *connection, struct packet *packet, const struct chunk *chunk,
                            const struct region *region)
 {
@@ -137,9 +148,7 @@ static void write_in_place(struct connection *connection, struct packet *packet,
     packet->lender = transfer;
     transfer->holds++;
     /* The send is over only when its last chunk on each path is acknowledged. */
-    aim(connection, packet, chunk,
-        connection->is_extra || connection->spread.count ||
-            transfer->moved + chunk->length == transfer->length);
+    aim(connection, packet, chunk, connection->is_extra || connection->spread.count || is_last(chunk));
     outbox_commit(connection, &(struct draft){.packet = packet});
     count(engine_of(connection), transfer->stream->context, COUNTER_ZERO_COPY_BYTES, chunk->length);
 }
@@ -178,7 +187,7 @@ static bool send_as_write(struct connection *connection, struct chunk *chunk)
     packet->send.data = packet->buffer->data;
     packet->send.local_key = packet->buffer->local_key;
     packet->rail_keys = packet->buffer->rail_keys;
-    aim(connection, packet, chunk, staging->pool.taken > staging->pool.most / 2);
+    aim(connection, packet, chunk, is_wanted_back(&staging->pool, chunk));
     fill(connection, chunk, (struct draft){.packet = packet}, packet->buffer->data);
     return true;
 }

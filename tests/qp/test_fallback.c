@@ -110,7 +110,9 @@ START_TEST(a_lossy_path_gets_datagrams_until_it_mends)
     run_bulk(NULL, 1);
 
     sim_set_noise(cluster->sim, (struct sim_noise){.loss = 0.03});
-    run_bulk(NULL, 3);
+    /* Only a loss that nothing follows makes a stall, so when the second comes is a matter of chance. */
+    for (int call = 0; call < 8 && !leads_on(0, LINK_DATAGRAM); call++)
+        run_bulk(NULL, 1);
     ck_assert_uint_eq(leads_on(0, LINK_DATAGRAM), 1);
     ck_assert_uint_eq(cluster_total(cluster, COUNTER_FALLBACKS), 2);
     assert_contains(logged(), "RC is losing packets");
