@@ -36,7 +36,12 @@ extern struct cluster_options options;
 extern struct settings settings;
 extern struct cluster *cluster;
 
+/* ASan is slow, so it gets two that between them take the most branches: one with no SRQ, and InfiniBand. */
+#ifdef __SANITIZE_ADDRESS__
+#define add_on_every_profile(tests, test) tcase_add_loop_test(tests, test, 2, 4)
+#else
 #define add_on_every_profile(tests, test) tcase_add_loop_test(tests, test, 0, SIM_PROFILES)
+#endif
 
 /* Resets the options, the settings and the log. */
 void configure(int profile, int ranks);
