@@ -47,7 +47,8 @@ typedef enum plait_type {
 } plait_type;
 
 /* Integers wrap around. PLAIT_AVG divides the sum by the number of ranks, towards zero for integers. A NaN
- * on any rank makes the element NaN, in a minimum or maximum too. The bitwise three take integers only. */
+ * on any rank makes the element NaN, in a minimum or maximum too. The bitwise three take integers only.
+ * PLAIT_SCALED_SUM takes floats only, and first multiplies each rank's input by that rank's scale. */
 typedef enum plait_op {
     PLAIT_SUM,
     PLAIT_PROD,
@@ -57,6 +58,7 @@ typedef enum plait_op {
     PLAIT_BAND,
     PLAIT_BOR,
     PLAIT_BXOR,
+    PLAIT_SCALED_SUM,
 } plait_op;
 
 /* The library's version, as "major.minor.patch". */
@@ -136,25 +138,94 @@ plait_status plait_group_free(plait_group *group);
  *
  * Any error but PLAIT_ERROR_ARGUMENT and PLAIT_ERROR_FORKED breaks the group: later calls on it fail with
  * the same error, and the output holds unspecified values. Once a call has returned, with or without an
- * error, nothing touches its buffers. */
+ * error, nothing touches its buffers.
+ *
+ * A call with a root waits only for this rank's own part, so where ranks disagree about it, some get the
+ * error only from their next call without one.
+ *
+ * Where a buffer has a part for each rank, the parts are in the order of the ranks. The calls that end in "v"
+ * take arrays with an entry for each rank, in elements, and copy them. NULL offsets mean that the parts lie
+ * end to end. Parts that are written must not overlap.
+ *
+ * `send` and `recv` must lie apart, except in place. Where both are of one size, that is `send == recv`.
+ * Where one holds all the parts, the other is this rank's own part of it. */
 
-/* Combines every rank's `send` into every rank's `recv`, with the same bits on all ranks. `send == recv` is
- * in place; any other overlap is refused. */
+/* Combines every rank's `send` into every rank's `recv`, with the same bits on all ranks. */
 plait_status plait_allreduce(plait_group *group, const void *send, void *recv, size_t count, plait_type type,
                              plait_op op, plait_request **request);
 
-/* Copies the root's buffer to every other rank's. A rank waits only for its own part, so where ranks disagree
- * about the call, some get the error only from their next all-reduce, all-to-all or barrier. */
+typedef struct plait_buffer {
+    const void *send;
+    void *recv;
+    size_t count;
+} plait_buffer;
+
+/* One all-reduce of all the buffers, as if they lay end to end. It copies the array. Each buffer may be in
+ * place or not, and no `recv` may overlap another buffer. */
+plait_status plait_allreduce_many(plait_group *group, const plait_buffer *buffers, size_t buffer_count,
+                                  plait_type type, plait_op op, plait_request **request);
+
+/* Combines every rank's `send` into the root's `recv`. The other ranks' `recv` is not used. */
+plait_status plait_reduce(plait_group *group, const void *send, void *recv, size_t count, plait_type type,
+                          plait_op op, int root, plait_request **request);
+
+/* Combines part i of every rank's `send` into rank i's `recv`. In place, the other parts stay as they are. */
+plait_status plait_reduce_scatter(plait_group *group, const void *send, void *recv, size_t count_per_rank,
+                                  plait_type type, plait_op op, plait_request **request);
+
+/* The parts lie end to end, and every rank gives the same counts. */
+plait_status plait_reduce_scatterv(plait_group *group, const void *send, void *recv, const size_t *counts,
+                                   plait_type type, plait_op op, plait_request **request);
+
+/* Sets this rank's factor for the group's later calls with PLAIT_SCALED_SUM. It is local, starts at 1, and
+ * may differ by rank. Types of up to 32 bits are multiplied by its nearest float32. */
+plait_status plait_group_set_scale(plait_group *group, double scale);
+
+/* Copies the root's buffer to every other rank's. */
 plait_status plait_broadcast(plait_group *group, void *buffer, size_t count, plait_type type, int root,
                              plait_request **request);
 
-/* Sends part i of `send` to rank i, and receives rank i's into part i of `recv`. `send == recv` is in place.
- */
+/* Copies rank i's `send` into part i of every rank's `recv`. */
+plait_status plait_allgather(plait_group *group, const void *send, void *recv, size_t count_per_rank,
+                             plait_type type, plait_request **request);
+
+/* Every rank gives the same counts. */
+plait_status plait_allgatherv(plait_group *group, const void *send, void *recv, const size_t *counts,
+                              const size_t *offsets, plait_type type, plait_request **request);
+
+/* Copies rank i's `send` into part i of the root's `recv`. The other ranks' `recv` is not used. */
+plait_status plait_gather(plait_group *group, const void *send, void *recv, size_t count_per_rank,
+                          plait_type type, int root, plait_request **request);
+
+/* Only the root's arrays are used. */
+plait_status plait_gatherv(plait_group *group, const void *send, size_t send_count, void *recv,
+                           const size_t *counts, const size_t *offsets, plait_type type, int root,
+                           plait_request **request);
+
+/* Copies part i of the root's `send` into rank i's `recv`. The other ranks' `send` is not used. */
+plait_status plait_scatter(plait_group *group, const void *send, void *recv, size_t count_per_rank,
+                           plait_type type, int root, plait_request **request);
+
+/* Only the root's arrays are used. */
+plait_status plait_scatterv(plait_group *group, const void *send, const size_t *counts, const size_t *offsets,
+                            void *recv, size_t recv_count, plait_type type, int root,
+                            plait_request **request);
+
+/* Sends part i of `send` to rank i, and receives rank i's into part i of `recv`. */
 plait_status plait_alltoall(plait_group *group, const void *send, void *recv, size_t count_per_rank,
                             plait_type type, plait_request **request);
 
+/* The two ends of each pair give the same count for it. It has no form in place. */
+plait_status plait_alltoallv(plait_group *group, const void *send, const size_t *send_counts,
+                             const size_t *send_offsets, void *recv, const size_t *recv_counts,
+                             const size_t *recv_offsets, plait_type type, plait_request **request);
+
 /* Finishes on no rank before every rank has called it. */
 plait_status plait_barrier(plait_group *group, plait_request **request);
+
+/* The algorithm of the group's latest collective to have started, as PLAIT_ALGO names it; "auto" if there has
+ * been none, and NULL for a NULL group. */
+const char *plait_last_algorithm(plait_group *group);
 
 /* Waits for the request, frees it, and returns its outcome. */
 plait_status plait_wait(plait_request *request);
