@@ -105,6 +105,15 @@ LINKS = {
             statistic=lower_quartile,
         ),
         Link(
+            name="tcp",
+            title="over TCP on loopback",
+            sizes="8,1K,64K,1M,8M,25M",
+            budget_milliseconds=200,
+            limit_seconds=60,
+            statistic_name="lower quartile",
+            statistic=lower_quartile,
+        ),
+        Link(
             name="rc",
             title="over RC on Soft-RoCE",
             sizes="8,64K,1M,8M",

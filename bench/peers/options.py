@@ -41,7 +41,7 @@ def absolute_path(text: str) -> Path:
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/compare", description=DESCRIPTION)
     add = parser.add_argument
-    add("--link", choices=LINKS, default="shm", help="one host, RC on Soft-RoCE, or a fabric of it (shm)")
+    add("--link", choices=LINKS, default="shm", help="one host, TCP, RC on Soft-RoCE, or a fabric (shm)")
     add("--sizes", type=parse_sizes, help="bytes, such as 8,64K,1M (the link's own list)")
     add("--ranks", type=number_between(2, 256), help="processes (2, or one for each host of a fabric)")
     add("--rounds", type=number_between(1, 999), help="runs of each program (9, on a fabric 5)")

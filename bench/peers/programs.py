@@ -28,6 +28,8 @@ UCX_RC = OVER_UCX | {
     "UCX_NET_DEVICES": f"{GUEST_DEVICE}:1",
     "UCX_IB_GID_INDEX": "1",
 }
+OB1_SHM = mca(pml="ob1", btl="self,sm")
+OB1_TCP = mca(pml="ob1", btl="self,tcp", btl_tcp_if_include="lo")
 # Open MPI 5 has no verbs transport of its own, but its own protocols can use UCX's lowest layer.
 OB1_RC = mca(pml="ob1", btl="self,uct", btl_uct_memory_domains=GUEST_DEVICE) | {"UCX_IB_GID_INDEX": "1"}
 WITH_UCC = mca(coll_ucc_enable="1", coll_ucc_priority="100")
@@ -44,7 +46,10 @@ PLAIT_RC = {"PLAIT_TRANSPORT": "rc"}
 FIRST_DEVICE_ONLY = ("sh", "-c", 'PLAIT_DEVICES=${PLAIT_DEVICES%%,*} exec "$@"', "sh")
 
 PLAIT = Program(
-    "plait", "Plait", "plait", {"shm": {"PLAIT_TRANSPORT": "shm"}, "rc": PLAIT_RC, "fabric": PLAIT_RC}
+    "plait",
+    "Plait",
+    "plait",
+    {kind: {"PLAIT_TRANSPORT": kind} for kind in ("shm", "tcp", "rc")} | {"fabric": PLAIT_RC},
 )
 PROGRAMS = {
     program.name: program
@@ -55,10 +60,10 @@ PROGRAMS = {
         Program("plait-one-rail", "Plait, 1 rail", "plait", {"fabric": PLAIT_RC}, FIRST_DEVICE_ONLY),
         Program("plait-ud", "Plait, ud", "plait", {"fabric": {"PLAIT_TRANSPORT": "ud"}}),
         Program("plait-auto", "Plait, auto", "plait", {"fabric": {"PLAIT_TRANSPORT": "auto"}}),
-        Program("openmpi", "Open MPI", "mpi", {"shm": mca(pml="ob1", btl="self,sm"), "rc": OB1_RC}),
+        Program("openmpi", "Open MPI", "mpi", {"shm": OB1_SHM, "tcp": OB1_TCP, "rc": OB1_RC}),
         Program("ucx", "UCX", "mpi", {"shm": UCX_SHM, "rc": UCX_RC, "fabric": UCX_FABRIC_RC}),
         Program("ucx-ud", "UCX, UD", "mpi", {"fabric": UCX_FABRIC | {"UCX_TLS": "ud_verbs,self"}}),
         Program("ucc", "UCC", "mpi", {"shm": UCX_SHM | WITH_UCC, "rc": UCX_RC | WITH_UCC}),
-        Program("gloo", "Gloo", "gloo", {"shm": {}, "rc": {"COMPARE_DEVICE": GUEST_DEVICE}}),
+        Program("gloo", "Gloo", "gloo", {"shm": {}, "tcp": {}, "rc": {"COMPARE_DEVICE": GUEST_DEVICE}}),
     )
 }
