@@ -43,6 +43,9 @@ const struct reduce_kernels neon_kernels = {
     .runs_here = runs_here,
     .combine = COMBINE_TABLE,
     .divide = DIVIDE_TABLE,
+    .scale = SCALE_TABLE,
+    .widen = CONVERT_TABLE(widen),
+    .narrow = CONVERT_TABLE(narrow),
     .copy = copy,
 };
 

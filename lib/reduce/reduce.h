@@ -11,7 +11,7 @@
 
 enum {
     TYPE_COUNT = PLAIT_F64 + 1,
-    OP_COUNT = PLAIT_BXOR + 1
+    OP_COUNT = PLAIT_SCALED_SUM + 1
 };
 
 /* `out` may equal `left` or `right`, but must not overlap them otherwise. Any alignment will do. */
@@ -21,15 +21,27 @@ typedef void reduce_fn(void *out, const void *left, const void *right, size_t co
  * to 32 bits divide by its nearest float32, which is exact up to 2^24. */
 typedef void divide_fn(void *data, size_t count, uint32_t divisor);
 
+/* `out` may equal `in`. Types of up to 32 bits multiply in float32, by the factor's nearest float32. */
+typedef void scale_fn(void *out, const void *in, size_t count, double factor);
+
+/* To or from float32. The buffers must not overlap. */
+typedef void convert_fn(void *out, const void *in, size_t count);
+
 typedef void copy_fn(void *out, const void *in, size_t bytes);
 
 struct reduce_kernels {
     const char *name;
     bool (*runs_here)(void);
 
-    /* NULL for the bitwise operators on floats. The entry for PLAIT_AVG is the sum. */
+    /* NULL for the bitwise operators on floats and the scaled sum on integers. The entries for PLAIT_AVG and
+     * PLAIT_SCALED_SUM are the sum. */
     reduce_fn *combine[TYPE_COUNT][OP_COUNT];
     divide_fn *divide[TYPE_COUNT];
+    scale_fn *scale[TYPE_COUNT]; /* NULL for integers. */
+
+    /* NULL but for half and bfloat16. */
+    convert_fn *widen[TYPE_COUNT];
+    convert_fn *narrow[TYPE_COUNT];
 
     /* Like memcpy, and faster where the bytes lie in memory or in another core's cache. */
     copy_fn *copy;

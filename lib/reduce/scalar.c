@@ -49,7 +49,11 @@ static inline double maximum(double left, double right)
                      type##_encode((real)minimum(type##_decode(left), type##_decode(right))))                \
     DEFINE_OPERATION(max_##type, bits,                                                                       \
                      type##_encode((real)maximum(type##_decode(left), type##_decode(right))))                \
-    DEFINE_DIVISION(divide_##type, bits, type##_encode(type##_decode(value) / (real)divisor))
+    DEFINE_DIVISION(divide_##type, bits, type##_encode(type##_decode(value) / (real)divisor))                \
+    static inline uint##bits##_t scale_##type(uint##bits##_t value, double factor)                           \
+    {                                                                                                        \
+        return type##_encode(type##_decode(value) * (real)factor);                                           \
+    }
 
 DEFINE_INTEGER(8)
 DEFINE_INTEGER(32)
@@ -73,20 +77,43 @@ DEFINE_FLOAT(f64, 64, double)
         }                                                                                                    \
     }
 
+/* Stores `result`, an expression in `value`, for each of `count` elements. */
+#define MAP_ELEMENTS(out, out_bits, in, in_bits, count, result)                                              \
+    for (size_t i = 0; i < (count); i++) {                                                                   \
+        uint##in_bits##_t value;                                                                             \
+                                                                                                             \
+        memcpy(&value, (const char *)(in) + i * sizeof value, sizeof value);                                 \
+        uint##out_bits##_t mapped = (result);                                                                \
+        memcpy((char *)(out) + i * sizeof mapped, &mapped, sizeof mapped);                                   \
+    }
+
 #define DEFINE_DIVIDE_KERNEL(division, bits)                                                                 \
     static void division##_kernel(void *data, size_t count, uint32_t divisor)                                \
     {                                                                                                        \
-        for (size_t i = 0; i < count; i++) {                                                                 \
-            uint##bits##_t value;                                                                            \
-                                                                                                             \
-            memcpy(&value, (char *)data + i * sizeof value, sizeof value);                                   \
-            value = division(value, divisor);                                                                \
-            memcpy((char *)data + i * sizeof value, &value, sizeof value);                                   \
-        }                                                                                                    \
+        MAP_ELEMENTS(data, bits, data, bits, count, division(value, divisor))                                \
+    }
+
+#define DEFINE_SCALE_KERNEL(scaling, bits)                                                                   \
+    static void scaling##_kernel(void *out, const void *in, size_t count, double factor)                     \
+    {                                                                                                        \
+        MAP_ELEMENTS(out, bits, in, bits, count, scaling(value, factor))                                     \
+    }
+
+#define DEFINE_CONVERT_KERNELS(type)                                                                         \
+    static void widen_##type##_kernel(void *out, const void *in, size_t count)                               \
+    {                                                                                                        \
+        MAP_ELEMENTS(out, 32, in, 16, count, f32_encode(type##_decode(value)))                               \
+    }                                                                                                        \
+    static void narrow_##type##_kernel(void *out, const void *in, size_t count)                              \
+    {                                                                                                        \
+        MAP_ELEMENTS(out, 16, in, 32, count, type##_encode(f32_decode(value)))                               \
     }
 
 EVERY_OPERATION(DEFINE_COMBINE_KERNEL)
 EVERY_DIVISION(DEFINE_DIVIDE_KERNEL)
+EVERY_SCALING(DEFINE_SCALE_KERNEL)
+DEFINE_CONVERT_KERNELS(f16)
+DEFINE_CONVERT_KERNELS(bf16)
 
 static void copy(void *out, const void *in, size_t bytes)
 {
@@ -104,5 +131,8 @@ const struct reduce_kernels scalar_kernels = {
     .runs_here = runs_here,
     .combine = COMBINE_TABLE,
     .divide = DIVIDE_TABLE,
+    .scale = SCALE_TABLE,
+    .widen = CONVERT_TABLE(widen),
+    .narrow = CONVERT_TABLE(narrow),
     .copy = copy,
 };

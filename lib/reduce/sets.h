@@ -39,9 +39,11 @@ extern const struct reduce_kernels neon_kernels;
     X(divide_i8, 8) X(divide_i32, 32) X(divide_i64, 64) \
     X(divide_u8, 8) X(divide_u32, 32) X(divide_u64, 64) \
     X(divide_f16, 16) X(divide_bf16, 16) X(divide_f32, 32) X(divide_f64, 64)
+
+#define EVERY_SCALING(X) X(scale_f16, 16) X(scale_bf16, 16) X(scale_f32, 32) X(scale_f64, 64)
 /* clang-format on */
 
-/* The initializers of `combine` and `divide`, for a set that has made an OPERATION_kernel from each. */
+/* The initializers of the tables, for a set that has made an OPERATION_kernel from each. */
 #define INTEGER_ROW(type, bits)                                                                              \
     {                                                                                                        \
         [PLAIT_SUM] = sum_u##bits##_kernel, [PLAIT_PROD] = prod_u##bits##_kernel,                            \
@@ -54,7 +56,7 @@ extern const struct reduce_kernels neon_kernels;
     {                                                                                                        \
         [PLAIT_SUM] = sum_##type##_kernel, [PLAIT_PROD] = prod_##type##_kernel,                              \
         [PLAIT_MIN] = min_##type##_kernel, [PLAIT_MAX] = max_##type##_kernel,                                \
-        [PLAIT_AVG] = sum_##type##_kernel,                                                                   \
+        [PLAIT_AVG] = sum_##type##_kernel, [PLAIT_SCALED_SUM] = sum_##type##_kernel,                         \
     }
 
 #define COMBINE_TABLE                                                                                        \
@@ -72,6 +74,17 @@ extern const struct reduce_kernels neon_kernels;
         [PLAIT_U32] = divide_u32_kernel, [PLAIT_I64] = divide_i64_kernel, [PLAIT_U64] = divide_u64_kernel,   \
         [PLAIT_F16] = divide_f16_kernel, [PLAIT_BF16] = divide_bf16_kernel, [PLAIT_F32] = divide_f32_kernel, \
         [PLAIT_F64] = divide_f64_kernel,                                                                     \
+    }
+
+#define SCALE_TABLE                                                                                          \
+    {                                                                                                        \
+        [PLAIT_F16] = scale_f16_kernel, [PLAIT_BF16] = scale_bf16_kernel, [PLAIT_F32] = scale_f32_kernel,    \
+        [PLAIT_F64] = scale_f64_kernel,                                                                      \
+    }
+
+#define CONVERT_TABLE(way)                                                                                   \
+    {                                                                                                        \
+        [PLAIT_F16] = way##_f16_kernel, [PLAIT_BF16] = way##_bf16_kernel,                                    \
     }
 
 #endif

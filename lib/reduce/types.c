@@ -19,8 +19,9 @@ const char *type_name(plait_type type)
 const char *op_name(plait_op op)
 {
     static const char *const names[OP_COUNT] = {
-        [PLAIT_SUM] = "sum", [PLAIT_PROD] = "prod", [PLAIT_MIN] = "min", [PLAIT_MAX] = "max",
-        [PLAIT_AVG] = "avg", [PLAIT_BAND] = "band", [PLAIT_BOR] = "bor", [PLAIT_BXOR] = "bxor",
+        [PLAIT_SUM] = "sum", [PLAIT_PROD] = "prod", [PLAIT_MIN] = "min",
+        [PLAIT_MAX] = "max", [PLAIT_AVG] = "avg",   [PLAIT_BAND] = "band",
+        [PLAIT_BOR] = "bor", [PLAIT_BXOR] = "bxor", [PLAIT_SCALED_SUM] = "scaled_sum",
     };
 
     return (unsigned)op < OP_COUNT ? names[op] : "unknown";

@@ -12,6 +12,7 @@
 typedef int8_t i8_lanes __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint8_t u8_lanes __attribute__((vector_size(VECTOR_BYTES)));
 typedef int16_t i16_lanes __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint16_t u16_lanes __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t i32_lanes __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t u32_lanes __attribute__((vector_size(VECTOR_BYTES)));
 typedef int64_t i64_lanes __attribute__((vector_size(VECTOR_BYTES)));
@@ -46,6 +47,7 @@ VECTOR_INLINE void store(char *to, vector value)
 VECTOR_INLINE vector load_part(const char *from, size_t bytes);
 VECTOR_INLINE void store_part(char *to, vector value, size_t bytes);
 
+/* These keep the order: `first` is the lower half of the elements. */
 VECTOR_INLINE struct widened f16_widen(vector halves);
 VECTOR_INLINE vector f16_narrow(struct widened values);
 

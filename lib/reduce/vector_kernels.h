@@ -68,6 +68,46 @@ __attribute__((always_inline)) VECTOR_INLINE void divide_all(char *data, size_t 
         store_part(data, division(load_part(data, bytes), divisor), bytes);
 }
 
+__attribute__((always_inline)) VECTOR_INLINE void scale_all(char *out, const char *in, size_t bytes,
+                                                            double factor, vector (*scaling)(vector, double))
+{
+    for (; bytes >= VECTOR_BYTES; bytes -= VECTOR_BYTES, out += VECTOR_BYTES, in += VECTOR_BYTES) {
+        if (bytes > FETCH_DISTANCE) {
+            fetch(in + FETCH_DISTANCE);
+            fetch(out + FETCH_DISTANCE);
+        }
+        store(out, scaling(load(in), factor));
+    }
+
+    if (bytes > 0)
+        store_part(out, scaling(load_part(in, bytes), factor), bytes);
+}
+
+/* The last elements go through whole vectors on the stack, since a partial load would reorder them. */
+__attribute__((always_inline)) VECTOR_INLINE void convert_all(char *out, size_t out_size, const char *in,
+                                                              size_t in_size, size_t count,
+                                                              void (*conversion)(char *, const char *))
+{
+    size_t lanes = VECTOR_BYTES / sizeof(uint16_t);
+
+    for (; count >= lanes; count -= lanes, out += lanes * out_size, in += lanes * in_size) {
+        if (count * sizeof(uint16_t) > FETCH_DISTANCE) {
+            fetch(in + FETCH_DISTANCE);
+            fetch(out + FETCH_DISTANCE);
+        }
+        conversion(out, in);
+    }
+
+    if (count > 0) {
+        char rest[2 * VECTOR_BYTES] = {0};
+        char converted[2 * VECTOR_BYTES];
+
+        memcpy(rest, in, count * in_size);
+        conversion(converted, rest);
+        memcpy(out, converted, count * out_size);
+    }
+}
+
 #define DEFINE_COMBINE_KERNEL(operation, bits)                                                               \
     __attribute__((flatten)) static TARGET void operation##_kernel(void *out, const void *left,              \
                                                                    const void *right, size_t count)          \
@@ -82,8 +122,26 @@ __attribute__((always_inline)) VECTOR_INLINE void divide_all(char *data, size_t 
         divide_all(data, (bits) / 8 * count, divisor, division);                                             \
     }
 
+#define DEFINE_SCALE_KERNEL(scaling, bits)                                                                   \
+    __attribute__((flatten)) static TARGET void scaling##_kernel(void *out, const void *in, size_t count,    \
+                                                                 double factor)                              \
+    {                                                                                                        \
+        scale_all(out, in, (bits) / 8 * count, factor, scaling);                                             \
+    }
+
+#define DEFINE_CONVERT_KERNEL(conversion, out_bits, in_bits)                                                 \
+    __attribute__((flatten)) static TARGET void conversion##_kernel(void *out, const void *in, size_t count) \
+    {                                                                                                        \
+        convert_all(out, (out_bits) / 8, in, (in_bits) / 8, count, conversion);                              \
+    }
+
 EVERY_OPERATION(DEFINE_COMBINE_KERNEL)
 EVERY_DIVISION(DEFINE_DIVIDE_KERNEL)
+EVERY_SCALING(DEFINE_SCALE_KERNEL)
+DEFINE_CONVERT_KERNEL(widen_f16, 32, 16)
+DEFINE_CONVERT_KERNEL(widen_bf16, 32, 16)
+DEFINE_CONVERT_KERNEL(narrow_f16, 16, 32)
+DEFINE_CONVERT_KERNEL(narrow_bf16, 16, 32)
 
 static TARGET void copy(void *out, const void *in, size_t bytes)
 {

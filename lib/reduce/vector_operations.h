@@ -1,4 +1,4 @@
-/* Every operation and division on one vector of elements. */
+/* Every operation, division, scaling and conversion on one vector of elements. */
 #ifndef PLAIT_REDUCE_VECTOR_OPERATIONS_H
 #define PLAIT_REDUCE_VECTOR_OPERATIONS_H
 
@@ -80,6 +80,16 @@ VECTOR_INLINE vector divide_f64(vector values, uint32_t divisor)
     return (vector)f64_canonical((f64_lanes)values / (double)divisor);
 }
 
+VECTOR_INLINE vector scale_f32(vector values, double factor)
+{
+    return (vector)f32_canonical((f32_lanes)values * (float)factor);
+}
+
+VECTOR_INLINE vector scale_f64(vector values, double factor)
+{
+    return (vector)f64_canonical((f64_lanes)values * factor);
+}
+
 /* Splitting into even and odd elements needs no shuffle. */
 VECTOR_INLINE struct widened bf16_widen(vector values)
 {
@@ -112,20 +122,63 @@ VECTOR_INLINE vector bf16_narrow(struct widened values)
         return type##_narrow(values);                                                                        \
     }
 
-#define DEFINE_NARROW_FLOAT(type)                                                                            \
-    DEFINE_THROUGH_F32(sum, type)                                                                            \
-    DEFINE_THROUGH_F32(prod, type)                                                                           \
-    VECTOR_INLINE vector divide_##type(vector narrow, uint32_t divisor)                                      \
+#define DEFINE_MAP_THROUGH_F32(map, type, operand_type)                                                      \
+    VECTOR_INLINE vector map##_##type(vector narrow, operand_type operand)                                   \
     {                                                                                                        \
         struct widened values = type##_widen(narrow);                                                        \
                                                                                                              \
-        values.first = (f32_lanes)divide_f32((vector)values.first, divisor);                                 \
-        values.second = (f32_lanes)divide_f32((vector)values.second, divisor);                               \
+        values.first = (f32_lanes)map##_f32((vector)values.first, operand);                                  \
+        values.second = (f32_lanes)map##_f32((vector)values.second, operand);                                \
         return type##_narrow(values);                                                                        \
     }
 
+#define DEFINE_NARROW_FLOAT(type)                                                                            \
+    DEFINE_THROUGH_F32(sum, type)                                                                            \
+    DEFINE_THROUGH_F32(prod, type)                                                                           \
+    DEFINE_MAP_THROUGH_F32(divide, type, uint32_t)                                                           \
+    DEFINE_MAP_THROUGH_F32(scale, type, double)
+
 DEFINE_NARROW_FLOAT(f16)
 DEFINE_NARROW_FLOAT(bf16)
+
+typedef uint32_t u32_pair __attribute__((vector_size(2 * VECTOR_BYTES)));
+
+union widened_bits {
+    u32_pair whole;
+    u32_lanes halves[2];
+};
+
+VECTOR_INLINE struct widened bf16_widen_in_order(vector values)
+{
+    union widened_bits bits = {.whole = __builtin_convertvector((u16_lanes)values, u32_pair)};
+
+    return (struct widened){(f32_lanes)(bits.halves[0] << 16), (f32_lanes)(bits.halves[1] << 16)};
+}
+
+VECTOR_INLINE vector bf16_narrow_in_order(struct widened values)
+{
+    union widened_bits bits = {.halves = {bf16_round(values.first) >> 16, bf16_round(values.second) >> 16}};
+
+    return (vector) __builtin_convertvector(bits.whole, u16_lanes);
+}
+
+/* Each converts one vector of 16-bit floats, which is two of float32. */
+#define DEFINE_CONVERSIONS(type, widen, narrow)                                                              \
+    VECTOR_INLINE void widen_##type(char *to, const char *from)                                              \
+    {                                                                                                        \
+        struct widened values = widen(load(from));                                                           \
+                                                                                                             \
+        store(to, (vector)f32_canonical(values.first));                                                      \
+        store(to + VECTOR_BYTES, (vector)f32_canonical(values.second));                                      \
+    }                                                                                                        \
+    VECTOR_INLINE void narrow_##type(char *to, const char *from)                                             \
+    {                                                                                                        \
+        store(to, narrow((struct widened){f32_canonical((f32_lanes)load(from)),                              \
+                                          f32_canonical((f32_lanes)load(from + VECTOR_BYTES))}));            \
+    }
+
+DEFINE_CONVERSIONS(f16, f16_widen, f16_narrow)
+DEFINE_CONVERSIONS(bf16, bf16_widen_in_order, bf16_narrow_in_order)
 
 /* No instruction set divides integer lanes. A float whose fraction holds the dividend gives the exact
  * quotient once truncated. */

@@ -14,8 +14,8 @@ static void misuse_collectives(plait_group *world)
     assert_refused(plait_alltoall(world, data + 3, data, 2, PLAIT_F32, NULL), "overlap");
     assert_refused(plait_allreduce(world, data, data, 1, (plait_type)10, PLAIT_SUM, NULL),
                    "type 10. Allowed");
-    assert_refused(plait_allreduce(world, data, data, 1, PLAIT_F32, (plait_op)8, NULL),
-                   "operator 8. Allowed");
+    assert_refused(plait_allreduce(world, data, data, 1, PLAIT_F32, (plait_op)9, NULL),
+                   "operator 9. Allowed");
     assert_refused(plait_allreduce(world, data, data, 1, PLAIT_F32, PLAIT_BOR, NULL), "integer types only");
     assert_refused(plait_allreduce(world, data, data, SIZE_MAX / 4 + 2, PLAIT_F32, PLAIT_SUM, NULL),
                    "overflow");

@@ -4,6 +4,7 @@
 #include "lib/base/random.h"
 #include "tests/lib/reduce/known_results.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,18 +27,21 @@ enum buffer {
     BUFFER_COUNT
 };
 
-/* PLAIT_AVG stands for the division, as in known_results. */
+/* PLAIT_AVG stands for the division, as in known_results, and PLAIT_SCALED_SUM for the scaling. */
 struct trial {
     plait_type type;
     plait_op op;
     size_t count;
     uint32_t divisor;
+    double factor;
     enum buffer out;              /* LEFT or RIGHT is in place. */
     size_t offsets[BUFFER_COUNT]; /* In each arena. */
 };
 
 static const uint32_t divisors[] = {1,   2,   3,   7,     10,      49,        127,
                                     128, 255, 256, 65537, 1 << 20, INT32_MAX, UINT32_MAX};
+
+static const double factors[] = {0.1, -3, 1, 0, 0x1p-20, 1e30, 1e-300, 1e300, INFINITY, -NAN};
 
 static const struct reduce_kernels *set;
 static const struct reduce_kernels *scalar;
@@ -49,9 +53,10 @@ static void require(bool holds, const struct trial *trial, const char *complaint
     if (holds)
         return;
 
-    fprintf(stderr, "%s %s %s, count %zu, divisor %u, output in buffer %d, offsets %zu %zu %zu: %s\n",
-            set->name, type_name(trial->type), op_name(trial->op), trial->count, trial->divisor, trial->out,
-            trial->offsets[OUT], trial->offsets[LEFT], trial->offsets[RIGHT], complaint);
+    fprintf(
+        stderr, "%s %s %s, count %zu, divisor %u, factor %g, output in buffer %d, offsets %zu %zu %zu: %s\n",
+        set->name, type_name(trial->type), op_name(trial->op), trial->count, trial->divisor, trial->factor,
+        trial->out, trial->offsets[OUT], trial->offsets[LEFT], trial->offsets[RIGHT], complaint);
     exit(EXIT_FAILURE);
 }
 
@@ -99,6 +104,8 @@ static void apply(const struct reduce_kernels *kernels, const struct trial *tria
     if (trial->op == PLAIT_AVG) {
         memmove(out, left, count * type_size(trial->type));
         kernels->divide[trial->type](out, count, trial->divisor);
+    } else if (trial->op == PLAIT_SCALED_SUM) {
+        kernels->scale[trial->type](out, left, count, trial->factor);
     } else {
         kernels->combine[trial->type][trial->op](out, left, right, count);
     }
@@ -177,6 +184,7 @@ static void compare_tails(struct trial trial)
             trial.count = tail + (is_long ? PREFETCHED_BYTES / size : 0);
             trial.out = (enum buffer)(variant % BUFFER_COUNT);
             trial.divisor = divisors[random_next(&seed) % LENGTH_OF(divisors)];
+            trial.factor = factors[random_next(&seed) % LENGTH_OF(factors)];
             place(&trial, variant / BUFFER_COUNT);
             fill(&trial);
             run(&trial);
@@ -202,15 +210,67 @@ static void enumerate(const struct trial *trial, size_t round)
 static void compare_long_buffers(struct trial trial)
 {
     size_t size = type_size(trial.type);
-    size_t rounds = trial.op == PLAIT_AVG ? LENGTH_OF(divisors) : 4;
+    size_t rounds = trial.op == PLAIT_AVG || trial.op == PLAIT_SCALED_SUM ? LENGTH_OF(divisors) : 4;
 
     trial.count = smaller(PATTERNS, ARENA_BYTES / size);
     for (size_t round = 0; round < rounds; round++) {
         trial.divisor = divisors[round];
+        trial.factor = factors[round % LENGTH_OF(factors)];
         fill(&trial);
         if (size <= 2)
             enumerate(&trial, round);
         run(&trial);
+    }
+}
+
+static void run_conversion(const struct trial *trial, convert_fn *tested, convert_fn *reference,
+                           size_t out_size)
+{
+    static uint8_t expected[ARENA_BYTES];
+    size_t bytes = trial->count * out_size;
+
+    reference(expected, address_of(trial, LEFT), trial->count);
+    set_guards(trial, bytes);
+    tested(address_of(trial, OUT), address_of(trial, LEFT), trial->count);
+    require(memcmp(address_of(trial, OUT), expected, bytes) == 0, trial, "converts unlike the scalar set");
+    require_guards(trial, bytes);
+}
+
+static void compare_conversion_tails(plait_type from, plait_type to, convert_fn *tested,
+                                     convert_fn *reference)
+{
+    for (size_t tail = 0; tail <= LONGEST_TAIL_TEST; tail++) {
+        for (unsigned placement = 0; placement < 4; placement++) {
+            struct trial trial = {.type = from, .count = tail / 2 + tail % 2 * PREFETCHED_BYTES / 2};
+            struct trial output = {.type = to, .count = trial.count};
+
+            place(&trial, placement);
+            place(&output, placement);
+            trial.offsets[OUT] = output.offsets[OUT];
+            fill(&trial);
+            run_conversion(&trial, tested, reference, type_size(to));
+        }
+    }
+}
+
+/* Widens every pattern, and narrows it again with nothing, or just about half a step, added. */
+static void compare_conversions(plait_type type)
+{
+    uint32_t half_step = type == PLAIT_F16 ? 1 << 12 : 1 << 15;
+    const uint32_t additions[] = {0, half_step - 1, half_step, half_step + 1};
+    struct trial trial = {.type = type, .count = PATTERNS / 2};
+
+    compare_conversion_tails(type, PLAIT_F32, set->widen[type], scalar->widen[type]);
+    compare_conversion_tails(PLAIT_F32, type, set->narrow[type], scalar->narrow[type]);
+
+    for (size_t round = 0; round < 2 * LENGTH_OF(additions); round++) {
+        for (size_t i = 0; i < trial.count; i++)
+            ((uint16_t *)arenas[LEFT])[i] = (uint16_t)(round % 2 * trial.count + i);
+        run_conversion(&trial, set->widen[type], scalar->widen[type], sizeof(float));
+
+        for (size_t i = 0; i < trial.count; i++)
+            ((uint32_t *)arenas[LEFT])[i] = ((uint32_t *)arenas[OUT])[i] + additions[round / 2];
+        run_conversion(&trial, set->narrow[type], scalar->narrow[type], type_size(type));
     }
 }
 
@@ -263,6 +323,8 @@ int main(int argc, char **argv)
 
     check_known_results();
     check_copies();
+    compare_conversions(PLAIT_F16);
+    compare_conversions(PLAIT_BF16);
     for (int kernel = 0; kernel < TYPE_COUNT * OP_COUNT; kernel++) {
         struct trial trial = {.type = (plait_type)(kernel / OP_COUNT), .op = (plait_op)(kernel % OP_COUNT)};
 

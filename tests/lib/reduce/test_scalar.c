@@ -85,14 +85,54 @@ START_TEST(infinities_stay_and_every_nan_becomes_canonical)
 }
 END_TEST
 
-START_TEST(only_bitwise_operators_on_floats_are_missing)
+START_TEST(scaling_rounds_the_factor_and_then_the_product)
+{
+    const struct reduce_kernels *scalar = reduce_kernels_named("scalar");
+    uint16_t halves[] = {0x4200, 0x7bff, 0xfe01}; /* 3, the greatest, and a NaN. */
+    uint16_t bfloat = 0x4040;                     /* 3 */
+    float single = 9;
+    double wide = 9;
+
+    scalar->scale[PLAIT_F16](halves, halves, 3, -1.5);
+    ck_assert_mem_eq(halves, ((uint16_t[]){0xc480, 0xfc00, 0x7e00}), sizeof halves);
+    scalar->scale[PLAIT_BF16](&bfloat, &bfloat, 1, 0.1);
+    ck_assert_uint_eq(bfloat, 0x3e9a);
+    scalar->scale[PLAIT_F32](&single, &single, 1, 0.1);
+    ck_assert(single == 0x1.cccccep-1F); /* The float nearest to 0.9 is the one below. */
+    scalar->scale[PLAIT_F64](&wide, &wide, 1, 0.1);
+    ck_assert(wide == 0.9);
+}
+END_TEST
+
+START_TEST(conversions_keep_the_order)
+{
+    static const uint16_t patterns[][3] = {{0x3c00, 0xc000, 0x0001}, {0x3f80, 0xc000, 0x3380}};
+    const struct reduce_kernels *scalar = reduce_kernels_named("scalar");
+    plait_type type = _i == 0 ? PLAIT_F16 : PLAIT_BF16;
+    uint16_t narrow[3];
+    float wide[3];
+
+    scalar->widen[type](wide, patterns[_i], 3);
+    ck_assert(wide[0] == 1 && wide[1] == -2 && wide[2] == 0x1p-24F);
+    scalar->narrow[type](narrow, wide, 3);
+    ck_assert_mem_eq(narrow, patterns[_i], sizeof narrow);
+}
+END_TEST
+
+START_TEST(only_what_does_not_apply_to_a_type_is_missing)
 {
     const struct reduce_kernels *set = _i == 0 ? reduce_kernels_named("scalar") : reduce_kernels_best();
 
     for (int type = 0; type < TYPE_COUNT; type++) {
-        for (int op = 0; op < OP_COUNT; op++)
-            ck_assert_int_eq(set->combine[type][op] == NULL, type >= PLAIT_F16 && op >= PLAIT_BAND);
+        bool is_float = type >= PLAIT_F16;
 
+        for (int op = 0; op <= PLAIT_BXOR; op++)
+            ck_assert_int_eq(set->combine[type][op] == NULL, is_float && op >= PLAIT_BAND);
+
+        ck_assert(set->combine[type][PLAIT_SCALED_SUM] == (is_float ? set->combine[type][PLAIT_SUM] : NULL));
+        ck_assert_int_eq(set->scale[type] != NULL, is_float);
+        ck_assert_int_eq(set->widen[type] != NULL, type_size((plait_type)type) == 2);
+        ck_assert_int_eq(set->narrow[type] != NULL, type_size((plait_type)type) == 2);
         ck_assert(set->combine[type][PLAIT_AVG] == set->combine[type][PLAIT_SUM]);
         ck_assert(set->divide[type] != NULL);
     }
@@ -125,6 +165,7 @@ START_TEST(types_and_operators_have_names_and_sizes)
     ck_assert_str_eq(type_name((plait_type)TYPE_COUNT), "unknown");
     ck_assert_str_eq(op_name(PLAIT_SUM), "sum");
     ck_assert_str_eq(op_name(PLAIT_BXOR), "bxor");
+    ck_assert_str_eq(op_name(PLAIT_SCALED_SUM), "scaled_sum");
     ck_assert_str_eq(op_name((plait_op)-1), "unknown");
 }
 END_TEST
@@ -134,7 +175,9 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, known_results_hold, 0, LENGTH_OF(known_results));
     tcase_add_loop_test(tests, every_finite_pattern_converts_and_rounds, 0, LENGTH_OF(formats));
     tcase_add_loop_test(tests, infinities_stay_and_every_nan_becomes_canonical, 0, LENGTH_OF(formats));
-    tcase_add_loop_test(tests, only_bitwise_operators_on_floats_are_missing, 0, 2);
+    tcase_add_test(tests, scaling_rounds_the_factor_and_then_the_product);
+    tcase_add_loop_test(tests, conversions_keep_the_order, 0, 2);
+    tcase_add_loop_test(tests, only_what_does_not_apply_to_a_type_is_missing, 0, 2);
     tcase_add_test(tests, the_widest_set_that_runs_is_best);
     tcase_add_test(tests, types_and_operators_have_names_and_sizes);
 }
