@@ -1,5 +1,13 @@
-/* plait_alloc: memory that stays registered, so that RDMA needs no copy of it. */
+/* Memory that stays registered, so that RDMA needs no copy of it: plait_alloc's, and the caller's own. */
 #include "runtime/calls.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define USER_MEMORY (REGION_OF_USER | REGION_REMOTELY_WRITABLE)
 
@@ -11,72 +19,223 @@ static struct registrar *registrar_of(struct runtime *runtime)
     return verbs ? &verbs->registrar : &unregistered;
 }
 
-static plait_status allocate(struct runtime *runtime, size_t bytes, void **out)
+static plait_status hold_runtime(plait_group *group, const char *call, struct runtime **out)
 {
-    struct registrar *registrar = registrar_of(runtime);
-    struct region region;
-    plait_status status = region_create(registrar, bytes, USER_MEMORY, &region);
+    if (process_is_forked)
+        return fail_forked();
 
-    if (status != PLAIT_OK && registrar->enrol)
-        return fail(status, "%s RDMA locks this memory: see `ulimit -l`. Ordinary memory has no such limit.",
-                    plait_last_error());
-    if (status != PLAIT_OK)
-        return status;
+    *out = process_hold(group ? group->runtime : NULL);
+    return *out ? PLAIT_OK
+                : fail(PLAIT_ERROR_ARGUMENT, "%s needs a group, or an open listener or stream.", call);
+}
 
+static void release_range(struct runtime *runtime, const struct region *region)
+{
     runtime_enter(runtime);
-    status = allocations_add(&runtime->engine.allocations, &region);
+    heap_release(&runtime->engine.allocations.heap, region);
     runtime_leave(runtime);
+}
 
-    if (status == PLAIT_OK)
-        *out = region.base;
-    else
-        region_destroy(registrar, USER_MEMORY, &region);
+/* `runtime` is NULL for a region that has outlived its own. */
+static void dispose(struct runtime *runtime, struct region *region)
+{
+    region_withdraw(registrar_of(runtime), region);
+    if (region->is_in_heap) {
+        heap_unmap(runtime ? &runtime->engine.allocations.heap : NULL, region);
+        if (runtime)
+            release_range(runtime, region);
+    } else if (!region->is_callers) {
+        munmap(region->base, region->size);
+    }
+}
+
+static plait_status refuse_registration(const struct region *region, int error)
+{
+    if (region->is_dmabuf && error != ENOMEM)
+        return fail(PLAIT_ERROR_DEVICE,
+                    "The RDMA device refuses the dma-buf: %s. It may lack support for dma-bufs, or the "
+                    "descriptor may not be one. The memory still works unregistered.",
+                    strerror(error));
+    if (error == EFAULT)
+        return fail(PLAIT_ERROR_ARGUMENT,
+                    "Cannot register the %zu bytes at %p: the kernel cannot pin them for RDMA.", region->size,
+                    (void *)region->base);
+    return fail(PLAIT_ERROR_RESOURCE,
+                "Cannot register %zu bytes of memory: %s. RDMA locks this memory: see `ulimit -l`. Ordinary "
+                "memory has no such limit.",
+                region->size, strerror(error));
+}
+
+/* Registers a mapped region and makes it known to the engine, or disposes of it. */
+static plait_status adopt(struct runtime *runtime, struct region *region)
+{
+    int error = region_enrol(registrar_of(runtime), region, USER_MEMORY);
+    plait_status status = error ? refuse_registration(region, error) : PLAIT_OK;
+
+    if (status == PLAIT_OK) {
+        runtime_enter(runtime);
+        status = allocations_add(&runtime->engine.allocations, region);
+        runtime_leave(runtime);
+    }
+    if (status != PLAIT_OK)
+        dispose(runtime, region);
     return status;
+}
+
+/* Where the heap has no room, the memory is private, which costs only the zero copy within the host. */
+static plait_status map(struct runtime *runtime, struct region *region)
+{
+    struct shared_heap *heap = &runtime->engine.allocations.heap;
+    int node = registrar_of(runtime)->numa_node;
+
+    /* Simulated ranks share no memory, and thousands of them would use up the descriptors. */
+    if (runtime->driver) {
+        runtime_enter(runtime);
+        heap_reserve(heap, region);
+        runtime_leave(runtime);
+    }
+
+    int error = region->is_in_heap ? heap_map(heap, region, node) : region_map(region, node);
+
+    if (!error)
+        return PLAIT_OK;
+    if (region->is_in_heap)
+        release_range(runtime, region);
+    return fail(PLAIT_ERROR_RESOURCE, "Cannot allocate %zu bytes of memory: %s.", region->size,
+                strerror(error));
 }
 
 plait_status plait_alloc(plait_group *group, size_t bytes, void **out)
 {
-    if (process_is_forked)
-        return fail_forked();
-    if (!out)
-        return fail(PLAIT_ERROR_ARGUMENT, "plait_alloc needs a place for the address, not NULL.");
+    struct region region = {.size = larger(bytes, 1)};
+    struct runtime *runtime;
+    plait_status status = hold_runtime(group, __func__, &runtime);
 
-    struct runtime *runtime = process_hold(group ? group->runtime : NULL);
+    if (status != PLAIT_OK)
+        return status;
 
-    if (!runtime)
-        return fail(PLAIT_ERROR_ARGUMENT, "plait_alloc needs a group, or an open listener or stream.");
-
-    plait_status status = allocate(runtime, larger(bytes, 1), out);
-
+    status = out ? map(runtime, &region)
+                 : fail(PLAIT_ERROR_ARGUMENT, "plait_alloc needs a place for the address, not NULL.");
+    if (status == PLAIT_OK)
+        status = adopt(runtime, &region);
+    if (status == PLAIT_OK)
+        *out = region.base;
     process_release(runtime);
     return status;
+}
+
+static plait_status check_mapped(const struct region *region, const char *call)
+{
+    size_t lead = (uintptr_t)region->base % (size_t)getpagesize();
+
+    if (!region->base || !region->size)
+        return fail(PLAIT_ERROR_ARGUMENT, "%s needs an address other than NULL, and at least 1 byte.", call);
+    if (region->size > PTRDIFF_MAX || msync(region->base - lead, lead + region->size, MS_ASYNC) != 0)
+        return fail(PLAIT_ERROR_ARGUMENT, "%s was given %zu bytes at %p, which are not all mapped.", call,
+                    region->size, (void *)region->base);
+    return PLAIT_OK;
+}
+
+/* Puts a descriptor of our own in place of the caller's. */
+static plait_status keep_dmabuf(struct region *region)
+{
+    size_t page = (size_t)getpagesize();
+    uint64_t offset = region->dmabuf_offset;
+    struct stat file;
+
+    if (fstat(region->dmabuf, &file) != 0)
+        return fail(PLAIT_ERROR_ARGUMENT, "plait_register_dmabuf was given %d, which is no open descriptor.",
+                    region->dmabuf);
+    if (offset % page != (uintptr_t)region->base % page)
+        return fail(PLAIT_ERROR_ARGUMENT,
+                    "plait_register_dmabuf was given the address %p and the offset %" PRIu64
+                    ", which must lie equally far into a page.",
+                    (void *)region->base, offset);
+    if (offset > (uint64_t)file.st_size || region->size > (uint64_t)file.st_size - offset)
+        return fail(PLAIT_ERROR_ARGUMENT,
+                    "plait_register_dmabuf was given %zu bytes at the offset %" PRIu64
+                    ", but the dma-buf has only %jd.",
+                    region->size, offset, (intmax_t)file.st_size);
+
+    region->dmabuf = fcntl(region->dmabuf, F_DUPFD_CLOEXEC, 0);
+    return region->dmabuf >= 0 ? PLAIT_OK : fail_errno("keep the dma-buf's descriptor");
+}
+
+static plait_status register_region(plait_group *group, struct region region, const char *call)
+{
+    struct runtime *runtime;
+    plait_status status = hold_runtime(group, call, &runtime);
+
+    if (status != PLAIT_OK)
+        return status;
+
+    region.is_callers = true;
+    status = check_mapped(&region, call);
+    if (status == PLAIT_OK)
+        status = process_check_orphans(&region);
+    if (status == PLAIT_OK && region.is_dmabuf)
+        status = keep_dmabuf(&region);
+    if (status == PLAIT_OK)
+        status = adopt(runtime, &region);
+    process_release(runtime);
+    return status;
+}
+
+plait_status plait_register(plait_group *group, void *memory, size_t bytes)
+{
+    return register_region(group, (struct region){.base = memory, .size = bytes}, __func__);
+}
+
+plait_status plait_register_dmabuf(plait_group *group, void *memory, size_t bytes, int fd, uint64_t offset)
+{
+    struct region region = {
+        .base = memory, .size = bytes, .is_dmabuf = true, .dmabuf = fd, .dmabuf_offset = offset};
+
+    return register_region(group, region, __func__);
+}
+
+/* Returns whether a region of that kind started at `memory`. */
+static bool give_up(plait_group *group, const void *memory, bool is_callers)
+{
+    struct runtime *runtime = process_hold(group ? group->runtime : NULL);
+    struct region region;
+    bool is_live = false;
+
+    if (runtime) {
+        runtime_enter(runtime);
+        is_live = allocations_remove(&runtime->engine.allocations, memory, is_callers, &region);
+        runtime_leave(runtime);
+    }
+
+    bool found = is_live || process_take_orphan(memory, is_callers, &region);
+
+    if (found)
+        dispose(is_live ? runtime : NULL, &region);
+    if (runtime)
+        process_release(runtime);
+    return found;
 }
 
 plait_status plait_free(plait_group *group, void *memory)
 {
     if (process_is_forked)
         return fail_forked();
-    if (!memory)
+    if (!memory || give_up(group, memory, false))
         return PLAIT_OK;
+    return fail(PLAIT_ERROR_ARGUMENT,
+                "plait_free was given %p, which plait_alloc did not return, or which is free already. Memory "
+                "that was registered takes plait_deregister.",
+                memory);
+}
 
-    struct runtime *runtime = process_hold(group ? group->runtime : NULL);
-    struct region region;
-    bool found = false;
-
-    if (runtime) {
-        runtime_enter(runtime);
-        found = allocations_remove(&runtime->engine.allocations, memory, &region);
-        runtime_leave(runtime);
-    }
-
-    found = found || process_take_orphan(memory, &region);
-    if (found)
-        region_destroy(registrar_of(runtime), USER_MEMORY, &region);
-    if (runtime)
-        process_release(runtime);
-    return found
-               ? PLAIT_OK
-               : fail(PLAIT_ERROR_ARGUMENT,
-                      "plait_free was given %p, which plait_alloc did not return, or which is free already.",
-                      memory);
+plait_status plait_deregister(plait_group *group, void *memory)
+{
+    if (process_is_forked)
+        return fail_forked();
+    if (!memory || give_up(group, memory, true))
+        return PLAIT_OK;
+    return fail(PLAIT_ERROR_ARGUMENT,
+                "plait_deregister was given %p, where no registration starts, or which is deregistered "
+                "already. Memory from plait_alloc takes plait_free.",
+                memory);
 }

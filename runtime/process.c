@@ -76,8 +76,12 @@ static void keep_allocations(struct runtime *runtime)
         const struct region *region = &runtime->engine.allocations.regions[index];
 
         /* If this fails the memory is still good, and only cannot be freed. */
-        allocations_add(&orphans, &(struct region){.base = region->base, .size = region->size});
+        allocations_add(&orphans, &(struct region){.base = region->base,
+                                                   .size = region->size,
+                                                   .is_in_heap = region->is_in_heap,
+                                                   .is_callers = region->is_callers});
     }
+    heap_close(&runtime->engine.allocations.heap);
     runtime_leave(runtime);
 }
 
@@ -95,14 +99,24 @@ void process_release(struct runtime *runtime)
     pthread_mutex_unlock(&process_mutex);
 }
 
-bool process_take_orphan(const void *base, struct region *out)
+bool process_take_orphan(const void *base, bool is_callers, struct region *out)
 {
     pthread_mutex_lock(&process_mutex);
 
-    bool found = allocations_remove(&orphans, base, out);
+    bool found = allocations_remove(&orphans, base, is_callers, out);
 
     pthread_mutex_unlock(&process_mutex);
     return found;
+}
+
+plait_status process_check_orphans(const struct region *region)
+{
+    pthread_mutex_lock(&process_mutex);
+
+    plait_status status = allocations_check_vacant(&orphans, region);
+
+    pthread_mutex_unlock(&process_mutex);
+    return status;
 }
 
 /* Their buffers may have gone with main's stack frame. */

@@ -21,7 +21,10 @@ struct runtime *process_hold(struct runtime *runtime);
 /* The last reference stops the runtime, once what was sent is delivered. */
 void process_release(struct runtime *runtime);
 
-/* Takes out memory from plait_alloc that has outlived its runtime, if `base` is such. */
-bool process_take_orphan(const void *base, struct region *out);
+/* Takes out allocated or registered memory that has outlived its runtime, if `base` is such. */
+bool process_take_orphan(const void *base, bool is_callers, struct region *out);
+
+/* Fails if the region overlaps such memory. */
+plait_status process_check_orphans(const struct region *region);
 
 #endif

@@ -325,11 +325,24 @@ plait_status plait_join(const plait_config *config, const plait_address *address
 
 /* Allocates zeroed, page-aligned memory near the NIC, which RDMA reads and writes without a copy. It counts
  * against the locked-memory limit, serves all of the process's groups and streams, and outlives them. `group`
- * may be NULL while the process has any group, listener or stream. */
+ * may be NULL while the process has any group, listener or stream. A forked child shares the memory with its
+ * parent: it sees later changes, and not a snapshot. */
 plait_status plait_alloc(plait_group *group, size_t bytes, void **out);
 
 /* No call may be using the memory. `group` is any live group or NULL, and a NULL `memory` does nothing. */
 plait_status plait_free(plait_group *group, void *memory);
+
+/* Lets RDMA use the caller's own memory as it does plait_alloc's, for any buffer that lies wholly inside it.
+ * It may have any alignment, must not overlap memory that is allocated or registered, and must stay mapped
+ * until plait_deregister. With no RDMA device the call succeeds too. `group` is as for plait_alloc. */
+plait_status plait_register(plait_group *group, void *memory, size_t bytes);
+
+/* The same for the bytes of the dma-buf `fd` from `offset` on, which the process has mapped at `memory`. The
+ * caller may close `fd` afterwards. A device that takes no dma-buf gives PLAIT_ERROR_DEVICE. */
+plait_status plait_register_dmabuf(plait_group *group, void *memory, size_t bytes, int fd, uint64_t offset);
+
+/* Ends the registration that starts at `memory`, on the terms of plait_free. The bytes stay as they are. */
+plait_status plait_deregister(plait_group *group, void *memory);
 
 /* ---- Counters ---- */
 

@@ -22,8 +22,26 @@ static size_t count_up_to(const struct allocations *allocations, const void *add
     return low;
 }
 
+plait_status allocations_check_vacant(const struct allocations *allocations, const struct region *region)
+{
+    size_t after = count_up_to(allocations, region->base + region->size - 1);
+    const struct region *last = after ? &allocations->regions[after - 1] : NULL;
+
+    if (!last || (uintptr_t)last->base + last->size <= (uintptr_t)region->base)
+        return PLAIT_OK;
+    return fail(PLAIT_ERROR_ARGUMENT, "The %zu bytes at %p overlap the %zu at %p, which %s.", region->size,
+                (void *)region->base, last->size, (void *)last->base,
+                last->is_callers ? "are registered until plait_deregister"
+                                 : "come from plait_alloc and need no registration");
+}
+
 plait_status allocations_add(struct allocations *allocations, const struct region *region)
 {
+    plait_status status = allocations_check_vacant(allocations, region);
+
+    if (status != PLAIT_OK)
+        return status;
+
     size_t place = count_up_to(allocations, region->base);
     struct region *regions = reallocarray(allocations->regions, allocations->count + 1, sizeof *regions);
 
@@ -37,12 +55,13 @@ plait_status allocations_add(struct allocations *allocations, const struct regio
     return PLAIT_OK;
 }
 
-bool allocations_remove(struct allocations *allocations, const void *base, struct region *out)
+bool allocations_remove(struct allocations *allocations, const void *base, bool is_callers,
+                        struct region *out)
 {
     size_t after = count_up_to(allocations, base);
     struct region *regions = allocations->regions;
 
-    if (!after || regions[after - 1].base != base)
+    if (!after || regions[after - 1].base != base || regions[after - 1].is_callers != is_callers)
         return false;
 
     *out = regions[after - 1];

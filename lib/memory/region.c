@@ -6,30 +6,41 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 bool registrar_has_room(const struct registrar *registrar, size_t size)
 {
     return !registrar->has_refused && registrar->used + size <= registrar->bound;
 }
 
+int region_map(struct region *region, int numa_node)
+{
+    region->base = mmap(NULL, region->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (region->base == MAP_FAILED)
+        return errno;
+
+    numa_place(region->base, region->size, numa_node);
+    return 0;
+}
+
+int region_enrol(struct registrar *registrar, struct region *region, unsigned flags)
+{
+    return registrar->enrol ? registrar->enrol(registrar, region, flags & REGION_REMOTELY_WRITABLE) : 0;
+}
+
 plait_status region_create(struct registrar *registrar, size_t size, unsigned flags, struct region *out)
 {
     struct region region = {.size = size};
-    int error = 0;
+    int error = region_map(&region, registrar->numa_node);
 
-    region.base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (region.base == MAP_FAILED) {
-        error = errno;
+    if (error)
         goto refused;
-    }
 
-    numa_place(region.base, size, registrar->numa_node);
     /* A fork would otherwise copy every pinned page for a child that may not use them. */
     if (!(flags & REGION_OF_USER))
         madvise(region.base, size, MADV_DONTFORK);
 
-    if (registrar->enrol)
-        error = registrar->enrol(registrar, &region, flags & REGION_REMOTELY_WRITABLE);
+    error = region_enrol(registrar, &region, flags);
     if (error)
         goto unmap;
 
@@ -51,6 +62,9 @@ void region_withdraw(struct registrar *registrar, struct region *region)
 {
     if (region->registration)
         registrar->withdraw(registrar, region);
+    if (region->is_dmabuf)
+        close(region->dmabuf);
+    region->is_dmabuf = false;
     region->registration = NULL;
     region->rail_keys = NULL;
 }

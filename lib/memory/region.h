@@ -23,6 +23,12 @@ struct region {
     uint32_t remote_key;
     const struct rail_keys *rail_keys; /* If set, it stands in for the two above. */
     void *registration;
+    bool is_in_heap;
+    bool is_callers; /* The caller mapped it, and will unmap it. */
+    bool is_dmabuf;
+    int dmabuf;
+    uint64_t dmabuf_offset; /* These two are of `base`, in the file. */
+    uint64_t heap_offset;
 };
 
 /* How one link makes memory usable. Everything here may be called without the engine's lock. */
@@ -48,7 +54,11 @@ bool registrar_has_room(const struct registrar *registrar, size_t size);
 /* A refusal by the kernel sets `has_refused`, so that nobody keeps asking until that is cleared. */
 plait_status region_create(struct registrar *registrar, size_t size, unsigned flags, struct region *out);
 
-/* Leaves the region as ordinary memory. */
+/* The two steps of region_create, for the user's memory. Each returns 0 or an errno. */
+int region_map(struct region *region, int numa_node);
+int region_enrol(struct registrar *registrar, struct region *region, unsigned flags);
+
+/* Leaves the region as ordinary memory, and closes its dma-buf. */
 void region_withdraw(struct registrar *registrar, struct region *region);
 void region_destroy(struct registrar *registrar, unsigned flags, struct region *region);
 

@@ -1,6 +1,7 @@
 /* plait_alloc, the counters, and the bounds on a rank's own memory. */
 #include "tests/support/trial.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 static void outlive_everything(void)
@@ -52,6 +53,77 @@ static void use_allocated_memory(plait_group *world)
 START_TEST(allocated_and_ordinary_memory_mix)
 {
     run_job(3, use_allocated_memory);
+}
+END_TEST
+
+static void use_registered_memory(plait_group *world)
+{
+    size_t bytes = MIB + 5;
+    char *block = malloc(bytes + 2);
+    char *memory = block + 1;
+
+    assert_ok(plait_register(world, memory, bytes));
+    pattern_fill(memory, bytes, (uint64_t)this_rank);
+    assert_ok(this_rank ? plait_recv(world, memory, bytes, PLAIT_U8, 0, 0, NULL, NULL)
+                        : plait_send(world, memory, bytes, PLAIT_U8, 1, 0, NULL));
+    if (transport_is("rc"))
+        ck_assert_uint_eq(process_counter("zero_copy_bytes"), bytes);
+    assert_ok(plait_deregister(world, memory));
+    assert_pattern(memory, bytes, 0);
+    free(block);
+}
+
+START_TEST(the_callers_own_memory_can_be_registered)
+{
+    run_job(2, use_registered_memory);
+}
+END_TEST
+
+static void misuse_registration(void)
+{
+    static char space[100];
+    size_t page = (size_t)getpagesize();
+    char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    int file = memfd_create("short", 0);
+    plait_group *world;
+    void *allocated;
+
+    assert_fails(plait_register(NULL, space, 1), PLAIT_ERROR_ARGUMENT, "needs a group");
+    assert_ok(plait_init(NULL, &world));
+    assert_ok(plait_alloc(world, 100, &allocated));
+    assert_ok(plait_register(world, space + 10, 10));
+    assert_ok(plait_register(NULL, space + 20, 10));
+
+    assert_fails(plait_register(world, NULL, 1), PLAIT_ERROR_ARGUMENT, "other than NULL");
+    assert_fails(plait_register(world, space, 0), PLAIT_ERROR_ARGUMENT, "at least 1 byte");
+    assert_fails(plait_register(world, space, SIZE_MAX), PLAIT_ERROR_ARGUMENT, "not all mapped");
+    ck_assert_int_eq(munmap(pages + page, page), 0);
+    assert_fails(plait_register(world, pages + 1, page), PLAIT_ERROR_ARGUMENT, "not all mapped");
+    assert_fails(plait_register(world, space, 11), PLAIT_ERROR_ARGUMENT, "overlap the 10");
+    assert_fails(plait_register(world, space + 29, 2), PLAIT_ERROR_ARGUMENT, "overlap the 10");
+    assert_fails(plait_register(world, space, sizeof space), PLAIT_ERROR_ARGUMENT, "overlap the 10");
+    assert_fails(plait_register(world, allocated, 1), PLAIT_ERROR_ARGUMENT, "from plait_alloc");
+    assert_fails(plait_free(world, space + 10), PLAIT_ERROR_ARGUMENT, "takes plait_deregister");
+    assert_fails(plait_deregister(world, allocated), PLAIT_ERROR_ARGUMENT, "takes plait_free");
+    assert_fails(plait_register_dmabuf(world, pages, 1, -1, 0), PLAIT_ERROR_ARGUMENT, "no open descriptor");
+    assert_fails(plait_register_dmabuf(world, pages, 1, file, 1), PLAIT_ERROR_ARGUMENT, "equally far");
+    assert_fails(plait_register_dmabuf(world, pages, 1, file, 0), PLAIT_ERROR_ARGUMENT, "has only 0");
+    assert_ok(plait_deregister(world, space + 10));
+    assert_fails(plait_deregister(world, space + 10), PLAIT_ERROR_ARGUMENT, "deregistered already");
+    close(file);
+
+    assert_ok(plait_finalize(world));
+    assert_ok(plait_init(NULL, &world));
+    assert_fails(plait_register(world, space + 20, 10), PLAIT_ERROR_ARGUMENT, "overlap the 10");
+    assert_ok(plait_free(world, allocated));
+    assert_ok(plait_finalize(world));
+    assert_ok(plait_deregister(NULL, space + 20));
+    assert_ok(plait_deregister(NULL, NULL));
+}
+
+START_TEST(a_wrong_registration_is_named)
+{
+    run_processes(2, misuse_registration);
 }
 END_TEST
 
@@ -156,6 +228,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, allocated_memory_outlives_its_group_and_its_world);
     tcase_add_test(tests, allocated_and_ordinary_memory_mix);
+    tcase_add_test(tests, the_callers_own_memory_can_be_registered);
+    tcase_add_test(tests, a_wrong_registration_is_named);
     tcase_add_test(tests, counters_show_each_groups_share);
     tcase_add_test(tests, a_ranks_own_memory_does_not_grow_with_the_message);
     tcase_add_loop_test(tests, more_peers_than_channels_take_turns, 0, 2);

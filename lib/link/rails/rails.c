@@ -55,20 +55,21 @@ static int enrol(struct registrar *registrar, struct region *region, bool remote
         return ENOMEM;
 
     region->registration = all;
-    region->rail_keys = &all->keys;
     for (uint32_t rail = 0; rail < rails->base.rail_count; rail++) {
         struct registrar *own = &rails->links[rail]->registrar;
-        struct region part = {.base = region->base, .size = region->size};
+        struct region part = *region;
         int error = own->enrol(own, &part, remotely_writable);
 
         if (error) {
-            region_withdraw(registrar, region);
+            withdraw(registrar, region);
+            region->registration = NULL;
             return error;
         }
         all->of_rail[rail] = part.registration;
         all->keys.local[rail] = part.local_key;
         all->keys.remote[rail] = part.remote_key;
     }
+    region->rail_keys = &all->keys;
     return 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define PAGE_BYTES (4 * KIB)
@@ -63,6 +64,11 @@ static void release_mr(struct sim_object *object)
     struct sim_mr *mr = container_of(object, struct sim_mr, object);
     struct sim_host *host = object->host;
 
+    if (mr->is_dmabuf) {
+        size_t lead = (uintptr_t)mr->bytes % (size_t)getpagesize();
+
+        munmap(mr->bytes - lead, lead + mr->verbs.length);
+    }
     table_remove(&host->mrs, &mr->entry);
     sim_pd_of(mr->verbs.pd)->users--;
     host->statistics.mrs--;
@@ -109,6 +115,7 @@ struct ibv_mr *sim_reg_mr(struct ibv_pd *pd, void *address, size_t length, int a
         .lkey = key,
         .rkey = key ^ REMOTE_KEY_BIT,
     };
+    mr->bytes = address;
     mr->access = (unsigned)access;
     table_insert(&host->mrs, &mr->entry, key);
     sim_pd_of(pd)->users++;
@@ -122,6 +129,45 @@ struct ibv_mr *sim_reg_mr(struct ibv_pd *pd, void *address, size_t length, int a
     return &mr->verbs;
 }
 
+/* Any file that can be mapped stands in for a dma-buf. The device reaches it by a mapping of its own, so a
+ * wrong offset shows as wrong bytes. */
+struct ibv_mr *sim_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t length, uint64_t address, int fd,
+                                 int access)
+{
+    const struct sim_device *device = sim_device_of(pd->context);
+    size_t page = (size_t)getpagesize();
+    size_t lead = offset % page;
+    struct stat file;
+
+    if (device->profile.lacks_dmabuf)
+        return sim_no_object(EOPNOTSUPP);
+    if (address % page != lead)
+        return sim_no_object(
+            sim_refuse(device->host, EINVAL, "registered a dma-buf at an address whose page offset differs"));
+    if (fstat(fd, &file) != 0)
+        return NULL;
+    if (offset > (uint64_t)file.st_size || length > (uint64_t)file.st_size - offset)
+        return sim_no_object(EINVAL);
+
+    struct ibv_mr *verbs = sim_reg_mr(pd, (void *)(uintptr_t)address, length, access);
+
+    if (!verbs)
+        return NULL;
+
+    struct sim_mr *mr = container_of(verbs, struct sim_mr, verbs);
+    int protection = PROT_READ | (access & IBV_ACCESS_LOCAL_WRITE ? PROT_WRITE : 0);
+    char *pages = mmap(NULL, lead + length, protection, MAP_SHARED, fd, (off_t)(offset - lead));
+
+    if (pages == MAP_FAILED) {
+        sim_object_destroy(&mr->object);
+        return sim_no_object(EINVAL);
+    }
+
+    mr->bytes = pages + lead;
+    mr->is_dmabuf = true;
+    return verbs;
+}
+
 int sim_dereg_mr(struct ibv_mr *verbs)
 {
     struct sim_mr *mr = container_of(verbs, struct sim_mr, verbs);
@@ -129,7 +175,7 @@ int sim_dereg_mr(struct ibv_mr *verbs)
     if (mr->users > 0)
         sim_violate(mr->object.host,
                     "deregistered memory of a work request whose completion it had not polled");
-    if (!is_mapped(verbs))
+    if (!mr->is_dmabuf && !is_mapped(verbs))
         sim_violate(mr->object.host, "unmapped memory before deregistering it, so the MR kept stale pages");
 
     sim_object_destroy(&mr->object);

@@ -14,6 +14,8 @@ struct sim_mr {
     struct sim_object object;
     struct ibv_mr verbs;
     struct table_entry entry;
+    char *bytes; /* Where the device finds the first byte. */
+    bool is_dmabuf;
     unsigned access;
     uint64_t users; /* Scatter and gather entries whose completion has not been polled. */
 };
@@ -21,6 +23,8 @@ struct sim_mr {
 struct ibv_pd *sim_alloc_pd(struct ibv_context *context);
 int sim_dealloc_pd(struct ibv_pd *verbs);
 struct ibv_mr *sim_reg_mr(struct ibv_pd *pd, void *address, size_t length, int access);
+struct ibv_mr *sim_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t length, uint64_t address, int fd,
+                                 int access);
 int sim_dereg_mr(struct ibv_mr *verbs);
 
 /* The MR of `pd` whose local or remote key is `key`, or NULL. */
@@ -41,7 +45,7 @@ static inline bool sim_mr_covers(const struct sim_mr *mr, uint64_t address, uint
 
 static inline char *sim_mr_bytes(const struct sim_mr *mr, uint64_t address)
 {
-    return (char *)mr->verbs.addr + (address - (uintptr_t)mr->verbs.addr);
+    return mr->bytes + (address - (uintptr_t)mr->verbs.addr);
 }
 
 #endif

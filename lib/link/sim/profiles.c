@@ -82,6 +82,7 @@ static const struct sim_profile profiles[SIM_PROFILES] = {
         .inline_error = EINVAL,
         .keeps_completions = true,
         .lacks_last_wqe_event = true,
+        .lacks_dmabuf = true,
         .endless_retry = true,
         .ignores_flow_label = true,
         .create_qp_time = 30 * MICROSECOND,

@@ -43,6 +43,7 @@ struct sim_profile {
     bool refuses_sends_in_error;
     bool keeps_completions; /* Those of a destroyed or reset QP stay in the CQ. */
     bool lacks_last_wqe_event;
+    bool lacks_dmabuf;
     bool endless_retry;      /* A retry count of 7 never runs out. */
     bool ignores_flow_label; /* The path depends on the QP numbers alone. */
 

@@ -22,6 +22,8 @@ struct verbs_api {
     struct ibv_pd *(*alloc_pd)(struct ibv_context *context);
     int (*dealloc_pd)(struct ibv_pd *pd);
     struct ibv_mr *(*reg_mr)(struct ibv_pd *pd, void *address, size_t length, int access);
+    struct ibv_mr *(*reg_dmabuf_mr)(struct ibv_pd *pd, uint64_t offset, size_t length, uint64_t address,
+                                    int fd, int access);
     int (*dereg_mr)(struct ibv_mr *mr);
 
     struct ibv_comp_channel *(*create_comp_channel)(struct ibv_context *context);

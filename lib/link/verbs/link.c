@@ -24,7 +24,10 @@ static int enrol(struct registrar *registrar, struct region *region, bool remote
 {
     struct verbs_link *link = container_of(registrar, struct verbs_link, base.registrar);
     int access = IBV_ACCESS_LOCAL_WRITE | (remotely_writable ? IBV_ACCESS_REMOTE_WRITE : 0);
-    struct ibv_mr *mr = link->api->reg_mr(link->device.pd, region->base, region->size, access);
+    struct ibv_mr *mr = region->is_dmabuf
+                            ? link->api->reg_dmabuf_mr(link->device.pd, region->dmabuf_offset, region->size,
+                                                       (uintptr_t)region->base, region->dmabuf, access)
+                            : link->api->reg_mr(link->device.pd, region->base, region->size, access);
 
     if (!mr)
         return errno;

@@ -115,6 +115,7 @@ const struct verbs_api system_verbs = {
     .alloc_pd = ibv_alloc_pd,
     .dealloc_pd = ibv_dealloc_pd,
     .reg_mr = reg_mr,
+    .reg_dmabuf_mr = ibv_reg_dmabuf_mr,
     .dereg_mr = ibv_dereg_mr,
 
     .create_comp_channel = create_comp_channel,

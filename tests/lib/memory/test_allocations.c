@@ -53,7 +53,7 @@ START_TEST(a_range_is_found_only_while_one_region_holds_all_of_it)
     for (size_t step = 0; step < LENGTH_OF(regions); step++) {
         size_t index = (step + (size_t)_i) % LENGTH_OF(regions);
 
-        ck_assert(allocations_remove(&allocations, regions[index].base, &removed));
+        ck_assert(allocations_remove(&allocations, regions[index].base, false, &removed));
         ck_assert_ptr_eq(removed.base, regions[index].base);
         ck_assert_uint_eq(removed.size, regions[index].size);
         present &= ~(1U << index);
@@ -68,11 +68,11 @@ START_TEST(only_its_base_removes_a_region_and_only_once)
     struct region removed;
 
     assert_ok(allocations_add(&allocations, &regions[0]));
-    ck_assert(!allocations_remove(&allocations, NULL, &removed));
-    ck_assert(!allocations_remove(&allocations, regions[0].base - 1, &removed));
-    ck_assert(!allocations_remove(&allocations, regions[0].base + 1, &removed));
-    ck_assert(allocations_remove(&allocations, regions[0].base, &removed));
-    ck_assert(!allocations_remove(&allocations, regions[0].base, &removed));
+    ck_assert(!allocations_remove(&allocations, NULL, false, &removed));
+    ck_assert(!allocations_remove(&allocations, regions[0].base - 1, false, &removed));
+    ck_assert(!allocations_remove(&allocations, regions[0].base + 1, false, &removed));
+    ck_assert(allocations_remove(&allocations, regions[0].base, false, &removed));
+    ck_assert(!allocations_remove(&allocations, regions[0].base, false, &removed));
     free(allocations.regions);
 }
 END_TEST
