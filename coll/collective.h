@@ -1,22 +1,32 @@
-/* A collective is cut into segments, and a few lanes each take one segment at a time through the algorithm's
- * steps. Lanes do not wait for each other, which is what overlaps transfer with reduction. An algorithm is
- * only a function from a segment and a step's number to what is sent and received. */
+/* One call of a collective, from its arguments to its plan. A team runs them one at a time, in order. */
 #ifndef PLAIT_COLL_COLLECTIVE_H
 #define PLAIT_COLL_COLLECTIVE_H
 
+#include "coll/call.h"
 #include "coll/team.h"
 #include "lib/base/numbers.h"
 
-enum call {
-    CALL_ALLREDUCE = 1,
-    CALL_BROADCAST,
-    CALL_BARRIER,
-    CALL_ALLTOALL,
-    CALL_MESSAGE
+struct range {
+    size_t start;
+    size_t length;
 };
 
-enum {
-    CALL_TEXT_MAX = 128
+/* One of the buffers of plait_allreduce_many. */
+struct bucket {
+    const char *send;
+    char *recv;
+    size_t end; /* The elements of this one and of all before it. */
+};
+
+/* How an algorithm cuts a call up. It goes through the pieces of `bytes` once in each round. */
+struct plan {
+    size_t bytes; /* All of the data, or the longest part. */
+    size_t piece_bytes;
+    uint64_t pieces;
+    uint32_t rounds;
+    uint32_t lanes;
+    size_t scratch_bytes;          /* For each lane, or on a board for each piece. */
+    const struct algorithm *inner; /* What a hierarchical one runs between the hosts. */
 };
 
 struct collective {
@@ -24,81 +34,100 @@ struct collective {
     struct signature signature;
     const char *send;
     char *recv;
-    size_t bytes; /* In an all-to-all, for each rank. */
 
-    /* Set by the planner. */
+    /* These count elements. */
+    size_t count;                   /* Of each part if they are even, and of a buffer that has no parts. */
+    size_t longest;                 /* Of the parts. */
+    size_t total;                   /* Of all the parts, or of the buffer. */
+    const struct range *send_parts; /* By rank; NULL where they are even. */
+    const struct range *recv_parts;
+
+    const struct bucket *buckets; /* They stand in for `send` and `recv`. */
+    size_t bucket_count;
+    void *arrays; /* What the parts or buckets lie in. It is freed with the call's end. */
+
+    double scale;
+    void (*then)(struct team *team); /* For Plait's own calls. */
+
+    /* Set when it starts. Algorithms count bytes of the working type, which may be wider than the caller's.
+     */
+    const struct shape *shape;
+    const struct terrain *terrain;
+    plait_type working_type;
+    unsigned shift; /* The logarithm of its size. */
+    bool is_plain;  /* The input can be used where it lies. */
     const struct algorithm *algorithm;
-    size_t segment_bytes;
-    uint64_t segments;
-    uint32_t lanes;
-    int rank;
-    int size;
+    struct plan plan;
 };
 
-/* A step ends when both its send and its receive have. With neither, it copies `source` to `target`. */
-struct step {
-    int to; /* Either may be NOBODY. */
-    int from;
-    uint32_t tag; /* The same at both ends of a message, and unique for the pair within the segment. */
-    const char *source;
-    size_t source_bytes;
-    char *target; /* It may be `source`. */
-    size_t target_bytes;
-    const char *operand; /* If set, `target` becomes its reduction with what arrives. */
-    bool incoming_first; /* What arrives is the left operand. */
-    bool ends_reduction; /* `target` then holds every rank's part. */
-};
-
-struct algorithm {
-    enum algorithm_name name;
-    /* Sets the segments and lanes. `piece` is the size that the group's links carry best. */
-    void (*plan)(struct collective *collective, size_t piece, uint32_t connections);
-    /* Returns false past the segment's last step. */
-    bool (*step)(const struct collective *collective, uint64_t segment, uint32_t index, struct step *out);
-};
-
-extern const struct algorithm allreduce_doubling;
-extern const struct algorithm allreduce_ring;
-extern const struct algorithm broadcast_tree;
-extern const struct algorithm broadcast_chain;
-extern const struct algorithm alltoall_pairwise;
-extern const struct algorithm alone_copy;
-
-/* Fill in the fields from `signature` to `bytes` first. */
+/* Fill in the fields from `signature` to `arrays` first. */
 void collective_start(struct team *team, struct collective *collective);
 
-/* Chooses from what every rank knows, so all choose the same. */
-void collective_plan(const struct team *team, struct collective *collective);
+/* Puts one of Plait's own calls before the others. None may be running. */
+void collective_insert(struct team *team, struct collective *collective);
 
-/* The plan of an algorithm whose segments are simply pieces of the buffer. */
-void plan_in_pieces(struct collective *collective, size_t piece, uint32_t connections);
+/* The running collective is over, with the team's status. The next one starts. */
+void collective_end(struct team *team);
 
-void lanes_free(struct team *team);
-
-const char *call_describe(const struct signature *signature, char text[CALL_TEXT_MAX]);
-
-static inline size_t segment_start(const struct collective *collective, uint64_t segment)
+static inline struct collective *collective_in(const struct list *node)
 {
-    return segment * collective->segment_bytes;
+    return container_of(node, struct collective, request.node);
 }
 
-static inline size_t segment_length(const struct collective *collective, uint64_t segment)
+static inline const struct reduce_kernels *kernels_of(const struct collective *collective)
 {
-    return smaller(collective->segment_bytes, collective->bytes - segment_start(collective, segment));
+    return collective->request.team->league->kernels;
 }
 
-/* A broadcast's step for the segment, with nobody yet to receive it from or send it to. */
-static inline struct step relay_step(const struct collective *collective, uint64_t segment)
+static inline reduce_fn *combiner_of(const struct collective *collective)
 {
-    char *data = collective->recv + segment_start(collective, segment);
-    size_t length = segment_length(collective, segment);
+    return kernels_of(collective)->combine[collective->working_type][collective->signature.op];
+}
 
-    return (struct step){.to = NOBODY,
-                         .from = NOBODY,
-                         .source = data,
-                         .source_bytes = length,
-                         .target = data,
-                         .target_bytes = length};
+static inline bool rank_sends(const struct collective *collective, int rank)
+{
+    return !collective->shape->only_root_sends || (uint32_t)rank == collective->signature.root;
+}
+
+static inline bool rank_receives(const struct collective *collective, int rank)
+{
+    return !collective->shape->only_root_receives || (uint32_t)rank == collective->signature.root;
+}
+
+static inline struct range part_in_bytes(const struct collective *collective, const struct range *parts,
+                                         size_t index)
+{
+    struct range part = parts ? parts[index] : (struct range){index * collective->count, collective->count};
+
+    return (struct range){part.start << collective->shift, part.length << collective->shift};
+}
+
+/* What this rank has for `rank`, in bytes from `send`. */
+static inline struct range part_for(const struct collective *collective, int rank)
+{
+    return part_in_bytes(collective, collective->send_parts,
+                         collective->shape->sends_parts ? (size_t)rank : 0);
+}
+
+/* Where what `rank` has for this one goes, in bytes from `recv`. */
+static inline struct range part_from(const struct collective *collective, int rank)
+{
+    return part_in_bytes(collective, collective->recv_parts,
+                         collective->shape->receives_parts ? (size_t)rank : 0);
+}
+
+/* The piece of `whole` that `piece` names from its start. It may be empty. */
+static inline struct range range_within(struct range whole, struct range piece)
+{
+    size_t start = smaller(piece.start, whole.length);
+
+    return (struct range){whole.start + start, smaller(piece.length, whole.length - start)};
+}
+
+static inline struct range plan_piece(const struct plan *plan, uint64_t piece)
+{
+    return range_within((struct range){0, plan->bytes},
+                        (struct range){piece * plan->piece_bytes, plan->piece_bytes});
 }
 
 #endif

@@ -1,14 +1,14 @@
-/* Runs a team's collectives, one at a time, in the order of their calls. */
-#include "coll/collective.h"
+#include "coll/lanes.h"
+
+#include "coll/algorithm.h"
+#include "coll/operands.h"
 #include "lib/base/error.h"
 
-#include <string.h>
-
-/* A message's number, from the top: a zero, the call, the segment, and the step's tag. No sender gets far
+/* A message's number, from the top: a zero, the call, the piece, and the step's tag. No sender gets far
  * enough ahead for the first two to wrap into each other. */
 enum {
     CALL_BITS = 23,
-    SEGMENT_BITS = 19,
+    PIECE_BITS = 19,
     TAG_BITS = 21
 };
 
@@ -16,93 +16,118 @@ enum {
     LOCAL_JOB_BYTES_LEAST = 4096
 };
 
+enum chore {
+    CHORE_LOAD,
+    CHORE_END_STEP,
+    CHORE_STORE
+};
+
+struct scratch {
+    char *data;
+    size_t bytes;
+};
+
 struct lane {
     struct team *team;
     struct collective *collective;
-    uint64_t segment;
-    uint32_t next_step;
+    struct segment segment;
+    bool has_segment;
+    bool must_store;
     uint32_t pending; /* Transfers. */
     struct step step;
     const char *local_source; /* What is still to be copied or reduced into the target. */
     struct transfer send;
     struct transfer receive;
-    struct job local_work;
-    char *scratch;
-    size_t scratch_bytes;
+    enum chore chore;
+    struct job job;
+    struct scratch scratch;
+    struct scratch aside;
 };
 
-static void advance(struct lane *lane);
-static void start_waiting(struct team *team);
+static bool advance(struct lane *lane);
 
-static unsigned element_shift(const struct collective *collective)
+static void finish_step(const struct lane *lane)
 {
-    return log2_down(type_size(collective->signature.type));
-}
-
-static reduce_fn *kernel_of(const struct lane *lane)
-{
-    const struct signature *signature = &lane->collective->signature;
-
-    return lane->team->league->kernels->combine[signature->type][signature->op];
-}
-
-static bool must_divide(const struct lane *lane)
-{
-    return lane->step.ends_reduction && lane->collective->signature.op == PLAIT_AVG;
-}
-
-static void do_local_work(struct job *job)
-{
-    struct lane *lane = container_of(job, struct lane, local_work);
+    const struct collective *collective = lane->collective;
     const struct step *step = &lane->step;
-    const char *source = lane->local_source;
-    size_t count = step->target_bytes >> element_shift(lane->collective);
 
-    if (source && !step->operand)
-        memcpy(step->target, source, step->target_bytes);
-    else if (source && step->incoming_first)
-        kernel_of(lane)(step->target, source, step->operand, count);
-    else if (source)
-        kernel_of(lane)(step->target, step->operand, source, count);
+    if (lane->local_source && step->operand)
+        combiner_of(collective)(step->target, step->operand, lane->local_source,
+                                step->target_bytes >> collective->shift);
+    else if (lane->local_source)
+        kernels_of(collective)->copy(step->target, lane->local_source, step->target_bytes);
 
-    if (must_divide(lane))
-        lane->team->league->kernels->divide[lane->collective->signature.type](step->target, count,
-                                                                              (uint32_t)lane->team->size);
+    if (step->ends_reduction)
+        result_finish(collective, step->target, step->target_bytes);
+}
+
+static void run_chore(struct job *job)
+{
+    const struct lane *lane = container_of(job, struct lane, job);
+
+    if (lane->chore == CHORE_LOAD)
+        input_load(lane->collective, lane->segment.recv, lane->segment.piece);
+    else if (lane->chore == CHORE_STORE)
+        output_store(lane->collective, lane->segment.recv, lane->segment.piece);
+    else
+        finish_step(lane);
+}
+
+/* Returns false if a job will resume the lane. */
+static bool do_chore(struct lane *lane, enum chore chore, size_t bytes)
+{
+    if (!bytes || lane->team->status != PLAIT_OK)
+        return true;
+
+    lane->chore = chore;
+    if (bytes < LOCAL_JOB_BYTES_LEAST) {
+        run_chore(&lane->job);
+        return true;
+    }
+    engine_queue_job(lane->team->league->engine, &lane->job);
+    return false;
 }
 
 static void resume(struct lane *lane)
 {
-    struct team *team = lane->team;
-
-    advance(lane);
-    if (!team->busy_lanes)
-        start_waiting(team);
+    if (advance(lane) && !--lane->team->busy_lanes)
+        collective_end(lane->team);
 }
 
 static void resume_after_job(struct job *job)
 {
-    resume(container_of(job, struct lane, local_work));
+    resume(container_of(job, struct lane, job));
 }
 
 /* Does what is left once the step's transfers are over. Returns false if a job will resume the lane. */
 static inline bool end_step(struct lane *lane)
 {
-    if (!(lane->local_source || must_divide(lane)) || !lane->step.target_bytes ||
-        lane->team->status != PLAIT_OK)
-        return true;
+    bool must_divide = lane->step.ends_reduction && lane->collective->signature.op == PLAIT_AVG;
 
-    if (lane->step.target_bytes < LOCAL_JOB_BYTES_LEAST) {
-        do_local_work(&lane->local_work);
-        return true;
+    return !(lane->local_source || must_divide) || do_chore(lane, CHORE_END_STEP, lane->step.target_bytes);
+}
+
+static inline struct signature signature_of(const struct lane *lane, const struct transfer *transfer)
+{
+    const struct collective *collective = lane->collective;
+    struct signature signature = collective->signature;
+
+    if (collective->shape->counts == COUNTS_PRIVATE) {
+        struct range part = transfer == &lane->send ? part_for(collective, lane->step.to)
+                                                    : part_from(collective, lane->step.from);
+
+        signature.count = part.length >> collective->shift;
     }
-    engine_queue_job(lane->team->league->engine, &lane->local_work);
-    return false;
+    return signature;
 }
 
 static inline void finish_transfer(struct lane *lane, const struct transfer *transfer)
 {
-    if (transfer->outcome != OUTCOME_DONE)
-        team_break_for(lane->team, transfer, &lane->collective->signature);
+    if (transfer->outcome != OUTCOME_DONE) {
+        struct signature ours = signature_of(lane, transfer);
+
+        team_break_for(lane->team, transfer, &ours);
+    }
     if (!--lane->pending && end_step(lane))
         resume(lane);
 }
@@ -120,27 +145,27 @@ static void finish_receive(struct transfer *transfer)
 static inline bool address(struct lane *lane, struct transfer *transfer, int rank, char *data, size_t length)
 {
     uint64_t call = lane->team->calls_started % (1U << CALL_BITS);
-    uint64_t segment = lane->segment % (1U << SEGMENT_BITS);
+    uint64_t piece = lane->segment.number % (1U << PIECE_BITS);
 
     transfer->stream = team_stream(lane->team, rank);
-    transfer->message = (call << SEGMENT_BITS | segment) << TAG_BITS | lane->step.tag;
-    transfer->signature = lane->collective->signature;
+    transfer->message = (call << PIECE_BITS | piece) << TAG_BITS | lane->step.tag;
+    transfer->signature = signature_of(lane, transfer);
     transfer->data = data;
     transfer->length = length;
     return transfer->stream;
 }
 
-static bool reserve_scratch(struct lane *lane, size_t bytes)
+static inline bool reserve(struct lane *lane, struct scratch *scratch, size_t bytes)
 {
-    if (bytes <= lane->scratch_bytes)
+    if (scratch->data && bytes <= scratch->bytes)
         return true;
 
-    free(lane->scratch);
-    lane->scratch = malloc(bytes);
-    lane->scratch_bytes = lane->scratch ? bytes : 0;
-    if (!lane->scratch)
+    free(scratch->data);
+    /* Zeroed, because padding between uneven parts is sent too. */
+    *scratch = (struct scratch){calloc(1, larger(bytes, 1)), bytes};
+    if (!scratch->data)
         team_break(lane->team, fail_out_of_memory());
-    return lane->scratch;
+    return scratch->data;
 }
 
 static inline void post_receive(struct lane *lane)
@@ -148,18 +173,17 @@ static inline void post_receive(struct lane *lane)
     const struct step *step = &lane->step;
     struct transfer *receive = &lane->receive;
     /* What is still being sent must not be overwritten, so the arrival waits beside it. */
-    bool aside = lane->pending && step->target == step->source && step->target_bytes;
+    bool aside = lane->pending && step->target == step->source && step->target_bytes && step->source_bytes;
 
-    if (aside && !reserve_scratch(lane, step->target_bytes))
+    if (aside && !reserve(lane, &lane->aside, step->target_bytes))
         return;
-    if (!address(lane, receive, step->from, aside ? lane->scratch : step->target, step->target_bytes))
+    if (!address(lane, receive, step->from, aside ? lane->aside.data : step->target, step->target_bytes))
         return;
 
-    lane->local_source = aside ? lane->scratch : NULL;
-    receive->combine = step->operand && !aside ? kernel_of(lane) : NULL;
+    lane->local_source = aside ? lane->aside.data : NULL;
+    receive->combine = step->operand && !aside ? combiner_of(lane->collective) : NULL;
     receive->operand = step->operand;
-    receive->incoming_first = step->incoming_first;
-    receive->element_shift = (uint8_t)element_shift(lane->collective);
+    receive->element_shift = (uint8_t)lane->collective->shift;
     lane->pending++;
     transfer_receive(receive);
 }
@@ -170,6 +194,7 @@ static inline bool begin_step(struct lane *lane)
     const struct step *step = &lane->step;
     bool is_copy = step->to == NOBODY && step->from == NOBODY && step->source != step->target;
 
+    lane->segment.index++;
     lane->local_source = is_copy ? step->source : NULL;
     if (step->to != NOBODY && address(lane, &lane->send, step->to, (char *)step->source, step->source_bytes))
         lane->pending += !transfer_send(&lane->send);
@@ -178,41 +203,79 @@ static inline bool begin_step(struct lane *lane)
     return !lane->pending && end_step(lane);
 }
 
-static inline bool take_segment(struct lane *lane)
+/* Where the caller's buffers will not do, the algorithm works in place in the lane's scratch. */
+static inline bool place_vector(struct lane *lane)
 {
-    if (lane->team->next_segment == lane->collective->segments)
-        return false;
+    struct segment *segment = &lane->segment;
 
-    lane->segment = lane->team->next_segment++;
-    lane->next_step = 0;
+    segment->send = input_place(lane->collective, segment->piece);
+    segment->recv = output_place(lane->collective, segment->piece);
+    lane->must_store = !segment->recv;
+    if (lane->must_store) {
+        if (!reserve(lane, &lane->scratch, lane->collective->plan.piece_bytes))
+            return true;
+        segment->recv = lane->scratch.data;
+    }
+    if (segment->send)
+        return true;
+
+    segment->send = segment->recv;
+    return do_chore(lane, CHORE_LOAD, segment->piece.length);
+}
+
+/* These two return false if a job will resume the lane. */
+static inline bool begin_segment(struct lane *lane)
+{
+    const struct plan *plan = &lane->collective->plan;
+    uint64_t number = lane->team->next_segment++;
+    uint64_t round = number < plan->pieces ? 0 : number / plan->pieces;
+
+    lane->has_segment = true;
+    number -= round * plan->pieces;
+    lane->segment =
+        (struct segment){.round = (uint32_t)round, .number = number, .piece = plan_piece(plan, number)};
+    if (lane->collective->algorithm->takes_vector)
+        return place_vector(lane);
+
+    lane->must_store = false;
+    reserve(lane, &lane->scratch, plan->scratch_bytes);
+    lane->segment.scratch = lane->scratch.data;
     return true;
 }
 
-static inline void retire_lane(struct team *team, struct collective *collective)
+static inline bool end_segment(struct lane *lane)
 {
-    if (!--team->busy_lanes)
-        request_finish(&collective->request, team->status);
+    lane->has_segment = false;
+    return !lane->must_store || do_chore(lane, CHORE_STORE, lane->segment.piece.length);
 }
 
-static void advance(struct lane *lane)
+/* Returns whether the lane has nothing more to do. */
+static bool advance(struct lane *lane)
 {
-    struct collective *collective = lane->collective;
+    const struct collective *collective = lane->collective;
 
-    while (lane->team->status == PLAIT_OK) {
-        if (collective->algorithm->step(collective, lane->segment, lane->next_step++, &lane->step)) {
-            if (!begin_step(lane))
-                return;
-        } else if (!take_segment(lane)) {
-            break;
-        }
+    for (bool goes_on = true; goes_on;) {
+        if (lane->team->status != PLAIT_OK)
+            return true;
+
+        if (lane->has_segment)
+            goes_on = collective->algorithm->step(collective, &lane->segment, &lane->step)
+                          ? begin_step(lane)
+                          : end_segment(lane);
+        else if (lane->team->next_segment < collective->plan.pieces * collective->plan.rounds)
+            goes_on = begin_segment(lane);
+        else
+            return true;
     }
-    retire_lane(lane->team, collective);
+    return false;
 }
 
 void lanes_free(struct team *team)
 {
-    for (uint32_t index = 0; index < team->lane_count; index++)
-        free(team->lanes[index].scratch);
+    for (uint32_t index = 0; index < team->lane_count; index++) {
+        free(team->lanes[index].scratch.data);
+        free(team->lanes[index].aside.data);
+    }
     free(team->lanes);
 }
 
@@ -231,40 +294,23 @@ static bool add_lanes(struct team *team, uint32_t count)
             .team = team,
             .send.done = finish_send,
             .receive.done = finish_receive,
-            .local_work = {.run = do_local_work, .finish = resume_after_job},
+            .job = {.run = run_chore, .finish = resume_after_job},
         };
     return true;
 }
 
-static inline void start(struct team *team, struct collective *collective)
+bool lanes_run(struct team *team, struct collective *collective)
 {
-    uint32_t lanes = collective->lanes;
+    uint32_t lanes = collective->plan.lanes;
 
-    team->recent_calls[++team->calls_started % CALLS_REMEMBERED] = collective->signature;
+    if (lanes > team->lane_count && !add_lanes(team, lanes))
+        return true;
+
     team->next_segment = 0;
-    team->busy_lanes = 1; /* So that the first lane cannot end the call before the others begin. */
-
-    if (lanes <= team->lane_count || add_lanes(team, lanes)) {
-        for (struct lane *lane = team->lanes; lane < team->lanes + lanes; lane++) {
-            lane->collective = collective;
-            if (!take_segment(lane))
-                break;
-            team->busy_lanes++;
-            advance(lane);
-        }
+    for (struct lane *lane = team->lanes; lane < team->lanes + lanes; lane++) {
+        lane->collective = collective;
+        lane->has_segment = false;
+        team->busy_lanes += !advance(lane);
     }
-    retire_lane(team, collective);
-}
-
-static void start_waiting(struct team *team)
-{
-    while (!team->busy_lanes && !list_is_empty(&team->collectives))
-        start(team, container_of(team->collectives.next, struct collective, request.node));
-}
-
-void collective_start(struct team *team, struct collective *collective)
-{
-    collective_plan(team, collective);
-    request_begin(&collective->request, team, &team->collectives);
-    start_waiting(team);
+    return !team->busy_lanes;
 }

@@ -1,2 +1,3 @@
-library_sources += files('alone.c', 'chain.c', 'chair.c', 'council.c', 'describe.c', 'doubling.c', 'farewell.c',
-  'lanes.c', 'mailbox.c', 'pairwise.c', 'planner.c', 'ring.c', 'roll.c', 'standing.c', 'team.c', 'tree.c', 'watch.c')
+library_sources += files('call.c', 'chair.c', 'collective.c', 'cost.c', 'council.c', 'farewell.c', 'lanes.c',
+  'mailbox.c', 'operands.c', 'planner.c', 'roll.c', 'standing.c', 'team.c', 'terrain.c', 'watch.c')
+subdir('algorithms')

@@ -1,96 +1,136 @@
-/* Chooses an algorithm by a model of its time, and cuts the call into segments. */
-#include "coll/collective.h"
+/* Chooses the algorithm that the cost model finds fastest, and cuts the call into pieces. */
+#include "coll/algorithm.h"
+
+#define ALLREDUCES                                                                                           \
+    &allreduce_doubling, &allreduce_halving, &allreduce_ring, &allreduce_binary, &allreduce_hierarchical
 
 enum {
-    LANES = 4
+    CANDIDATES_MAX = 12
 };
 
-/* Times are in picoseconds. Only their ratios matter. */
-struct link_model {
-    uint64_t per_message;
-    uint64_t per_byte;
-    uint64_t per_byte_reduced;
-    size_t piece;
+/* Where one name has two forms, the first that can run is the one that PLAIT_ALGO gets. */
+static const struct algorithm *const candidates[CALLS][CANDIDATES_MAX] = {
+    [CALL_ALLREDUCE] = {ALLREDUCES},
+    [CALL_REDUCE] = {&rooted_tree, &rooted_binary, &rooted_chain, ALLREDUCES},
+    [CALL_REDUCE_SCATTER] = {&reduce_scatter_ring, ALLREDUCES},
+    [CALL_BROADCAST] = {&rooted_tree, &rooted_binary, &rooted_chain, &any_pairwise},
+    [CALL_ALLGATHER] = {&allgather_ring, &allgather_bruck, &any_pairwise, &allgather_hierarchical},
+    [CALL_GATHER] = {&any_pairwise, &parts_tree},
+    [CALL_SCATTER] = {&any_pairwise, &parts_tree},
+    [CALL_ALLTOALL] = {&any_pairwise, &alltoall_bruck, &alltoall_hierarchical},
 };
 
-/* A piece is one packet, and stays in the second-level cache between its copy and its reduction. */
-static const struct link_model shared_memory = {400000, 50, 20, 64 * KIB};
-
-/* A 100 Gb/s link. A piece is one grant. */
-static const struct link_model network = {5000000, 80, 20, 256 * KIB};
-
-static double time_of(const struct link_model *link, double messages, double bytes, double bytes_reduced)
+/* Whether some rank cannot work in the caller's own buffers. */
+static bool needs_staging(const struct collective *collective)
 {
-    return messages * (double)link->per_message + bytes * (double)link->per_byte +
-           bytes_reduced * (double)link->per_byte_reduced;
+    return !collective->is_plain ||
+           (collective->shape->combines && collective->shape->family != CALL_ALLREDUCE);
 }
 
-static const struct algorithm *choose_allreduce(const struct link_model *link, int size, size_t length)
+void plan_pieces(struct collective *collective, size_t piece_bytes)
 {
-    double bytes = (double)length;
-    bool folds = size & (size - 1);
-    double rounds = log2_down((uint64_t)size) + 2 * folds;
-    double share = bytes * (size - 1) / size;
+    bool takes_vector = collective->algorithm->takes_vector;
+    struct plan *plan = &collective->plan;
+    size_t bytes = (takes_vector ? collective->total : collective->longest) << collective->shift;
 
-    return time_of(link, 2 * (size - 1), 2 * share, share) <
-                   time_of(link, rounds, rounds * bytes, (rounds - folds) * bytes)
-               ? &allreduce_ring
-               : &allreduce_doubling;
+    /* An empty call still has one piece: its messages are what shows that the ranks agree. */
+    *plan = (struct plan){.bytes = bytes, .piece_bytes = bytes, .pieces = 1, .rounds = 1, .lanes = 1};
+    if (takes_vector && needs_staging(collective))
+        piece_bytes = smaller(piece_bytes, SCRATCH_MOST);
+    if (bytes <= piece_bytes)
+        return;
+
+    /* Equal pieces leave no short one at the end, and are whole pages where they are long enough. */
+    size_t unit = piece_bytes % CHUNK_UNIT ? BLOCK_ALIGNMENT : CHUNK_UNIT;
+
+    plan->piece_bytes = round_up(divide_up(bytes, divide_up(bytes, piece_bytes)), unit);
+    plan->pieces = divide_up(bytes, plan->piece_bytes);
+    plan->lanes = (uint32_t)smaller(plan->pieces, LANES);
 }
 
-static const struct algorithm *choose_broadcast(const struct link_model *link, int size, size_t length)
+bool plan_usual(struct collective *collective)
 {
-    double bytes = (double)length;
-    double levels = log2_up((uint64_t)size);
-    double first_piece = (double)smaller(length, link->piece);
-
-    return time_of(link, size - 1, bytes + (size - 2) * first_piece, 0) <
-                   time_of(link, levels, levels * bytes, 0)
-               ? &broadcast_chain
-               : &broadcast_tree;
+    plan_pieces(collective, collective->terrain->link->piece);
+    return true;
 }
 
-static const struct algorithm *choose(const struct team *team, const struct link_model *link,
-                                      const struct collective *collective)
+void plan_with_scratch(struct collective *collective, size_t parts)
 {
-    enum algorithm_name forced = team->algorithm;
+    size_t most = larger(round_down(SCRATCH_MOST / parts, BLOCK_ALIGNMENT), BLOCK_ALIGNMENT);
+
+    plan_pieces(collective, smaller(collective->terrain->link->piece, most));
+    collective->plan.scratch_bytes = parts * collective->plan.piece_bytes;
+}
+
+bool plan_among_all(struct collective *collective)
+{
+    plan_pieces(collective,
+                collective->terrain->link->piece * collective->algorithm->pieces_among(ranks_of(collective)));
+    return true;
+}
+
+bool step_among_all(const struct collective *collective, struct segment *segment, struct step *out)
+{
+    const struct algorithm *algorithm = collective->algorithm;
+    const struct terrain *terrain = collective->terrain;
+
+    return algorithm->step_among(algorithm->keeps_order ? &terrain->by_rank : &terrain->by_host, segment,
+                                 out);
+}
+
+static bool try_plan(const struct team *team, struct collective *collective,
+                     const struct algorithm *algorithm)
+{
+    if (collective->signature.algorithm & SIGNATURE_REPRODUCIBLE && !algorithm->keeps_order)
+        return false;
+    if (algorithm->stages[0] && !team->rounds)
+        return false;
+
+    collective->algorithm = algorithm;
+    return algorithm->plan(collective);
+}
+
+static __attribute__((noinline)) const struct algorithm *choose(const struct team *team,
+                                                                struct collective *collective)
+{
+    const struct algorithm *best = NULL;
+    uint64_t least = UINT64_MAX;
 
     if (team->size == 1)
-        return &alone_copy;
+        return collective->shape->combines ? &alone_reduction : &alone_copy;
+    /* No rank knows enough to weigh the others. */
+    if (collective->shape->counts == COUNTS_PRIVATE)
+        return &any_pairwise;
 
-    switch (collective->signature.call) {
-    case CALL_ALLREDUCE:
-        if (forced == ALGO_RING || forced == ALGO_DOUBLING)
-            return forced == ALGO_RING ? &allreduce_ring : &allreduce_doubling;
-        return choose_allreduce(link, team->size, collective->bytes);
-    case CALL_BROADCAST:
-        if (forced == ALGO_CHAIN || forced == ALGO_TREE)
-            return forced == ALGO_CHAIN ? &broadcast_chain : &broadcast_tree;
-        return choose_broadcast(link, team->size, collective->bytes);
-    case CALL_ALLTOALL:
-        return &alltoall_pairwise;
-    default:
-        /* A barrier is an all-reduce of nothing. */
-        return &allreduce_doubling;
+    for (const struct algorithm *const *each = candidates[collective->shape->family]; *each; each++) {
+        if (!try_plan(team, collective, *each))
+            continue;
+        if ((*each)->name == team->algorithm)
+            return *each;
+        /* A board does the same work as streams, with less around it. */
+        if (best && best->stages[0] && !(*each)->stages[0])
+            continue;
+
+        uint64_t cost = (*each)->cost(collective);
+
+        if (!best || cost < least) {
+            best = *each;
+            least = cost;
+        }
     }
+    return best;
 }
 
-void plan_in_pieces(struct collective *collective, size_t piece, uint32_t connections)
+void collective_plan(struct team *team, struct collective *collective)
 {
-    (void)connections;
-    collective->segment_bytes = piece;
-    /* An empty call still has one segment: its messages are what shows that the ranks agree. */
-    collective->segments = collective->bytes <= piece ? 1 : divide_up(collective->bytes, piece);
-    collective->lanes = (uint32_t)smaller(collective->segments, LANES);
-}
+    const struct signature *signature = &collective->signature;
+    uint32_t kind = signature->call | (uint32_t)signature->type << 8 | (uint32_t)signature->op << 16;
+    struct remembered_choice *choice = &team->choices[signature->call % CHOICES_REMEMBERED];
 
-void collective_plan(const struct team *team, struct collective *collective)
-{
-    const struct link_model *link = team->is_local ? &shared_memory : &network;
+    if (choice->kind != kind || choice->total != collective->total || choice->longest != collective->longest)
+        *choice = (struct remembered_choice){choose(team, collective), collective->total, collective->longest,
+                                             kind};
 
-    collective->rank = team->rank;
-    collective->size = team->size;
-    collective->algorithm = choose(team, link, collective);
-    collective->signature.algorithm = (uint8_t)collective->algorithm->name;
-    collective->algorithm->plan(collective, link->piece, context_connections(&team->context, team->is_local));
+    collective->algorithm = choice->algorithm;
+    collective->algorithm->plan(collective);
 }

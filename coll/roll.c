@@ -36,11 +36,10 @@ static int next_rank(const struct team *team, struct roll *roll)
 
 static void call_on(struct team *team, struct roll *roll, int rank)
 {
-    bool is_broadcast = team->recent_calls[roll->call % CALLS_REMEMBERED].call == CALL_BROADCAST;
+    bool has_root = call_has_root(team->recent_calls[roll->call % CALLS_REMEMBERED].call);
     const struct stream *stream = watch_ask(team, rank);
 
-    /* Only a broadcast can end on one rank before another has entered it. */
-    if (stream && stream_is_lost(stream) && !is_broadcast && roll->lost == NOBODY) {
+    if (stream && stream_is_lost(stream) && !has_root && roll->lost == NOBODY) {
         stream_describe_loss(stream);
         snprintf(roll->loss, sizeof roll->loss, "%s", plait_last_error());
         roll->lost = rank;

@@ -1,8 +1,8 @@
 #include "coll/team.h"
 
-#include "coll/collective.h"
 #include "coll/council.h"
 #include "coll/farewell.h"
+#include "coll/lanes.h"
 #include "coll/mailbox.h"
 #include "coll/watch.h"
 #include "lib/base/error.h"
@@ -13,6 +13,7 @@ void league_init(struct league *league, struct engine *engine)
 {
     *league = (struct league){.engine = engine, .kernels = reduce_kernels_best()};
     list_init(&league->watched);
+    list_init(&league->boards);
     list_init(&league->councils);
     list_init(&league->verdicts);
     list_init(&league->farewells);
@@ -36,18 +37,6 @@ void roster_release(struct league *league, struct roster *roster)
     free(roster);
 }
 
-static bool shares_memory(const struct team *team, enum transport transport)
-{
-    if (transport != TRANSPORT_AUTO)
-        return transport == TRANSPORT_SHM;
-
-    for (int rank = 1; rank < team->size; rank++) {
-        if (team_name(team, rank)->host_id != team_name(team, 0)->host_id)
-            return false;
-    }
-    return true;
-}
-
 plait_status team_open(struct team *team, struct league *league, const struct team_options *options)
 {
     const struct settings *settings = options->settings;
@@ -65,17 +54,19 @@ plait_status team_open(struct team *team, struct league *league, const struct te
         .members = calloc((size_t)options->size, sizeof *team->members),
         .culprit = NOBODY,
         .algorithm = (enum algorithm_name)settings->algo,
+        .scale = 1,
+        .is_reproducible = settings->reproducible,
         .roster = options->roster,
         .job_ranks = options->job_ranks,
         .timeout = (uint64_t)settings->timeout,
     };
-    if (!team->members) {
+    if (!team->members || !terrain_survey(&team->terrain, team)) {
+        free(team->members);
         free(team->job_ranks);
         return fail_out_of_memory();
     }
 
     team->roster->references++;
-    team->is_local = shares_memory(team, (enum transport)league->engine->environment.settings->transport);
     list_init(&team->collectives);
     list_init(&team->sends);
     list_init(&team->receives);
@@ -94,6 +85,7 @@ void team_close(struct team *team)
     context_close(&team->context);
     list_remove(&team->watched);
     lanes_free(team);
+    terrain_free(&team->terrain);
     council_free(team->council);
 
     roster_release(team->league, team->roster);
@@ -158,18 +150,18 @@ void team_break(struct team *team, plait_status status)
 
 static bool differ_in_earlier_roots(const struct signature *ours, const struct signature *theirs)
 {
-    return ours->call != CALL_BROADCAST && ours->call == theirs->call && ours->root != theirs->root;
+    return !call_has_root(ours->call) && ours->call == theirs->call && ours->root != theirs->root;
 }
 
-/* If only one recent broadcast's root differed, the difference of the two digests shows which, and how. */
-static bool find_disputed_broadcast(const struct team *team, uint32_t difference, struct signature *ours,
-                                    struct signature *theirs)
+/* If only one recent call's root differed, the difference of the two digests shows which, and how. */
+static bool find_disputed_root(const struct team *team, uint32_t difference, struct signature *ours,
+                               struct signature *theirs)
 {
     uint32_t weight = 1;
 
     for (uint32_t age = 0; age < CALLS_REMEMBERED; age++) {
         *theirs = *ours = team->recent_calls[(team->calls_started - age) % CALLS_REMEMBERED];
-        if (ours->call != CALL_BROADCAST)
+        if (!call_has_root(ours->call))
             continue;
 
         for (theirs->root = 0; theirs->root < (uint32_t)team->size; theirs->root++) {
@@ -184,12 +176,12 @@ static bool find_disputed_broadcast(const struct team *team, uint32_t difference
 void team_break_for_mismatch(struct team *team, int rank, const struct signature *ours,
                              const struct signature *theirs)
 {
-    char our_call[CALL_TEXT_MAX] = "a broadcast earlier";
+    char our_call[CALL_TEXT_MAX] = "a collective earlier";
     char their_call[CALL_TEXT_MAX] = "it with another root";
     struct signature calls[] = {*ours, *theirs};
 
     if (!differ_in_earlier_roots(ours, theirs) ||
-        find_disputed_broadcast(team, theirs->root - ours->root, &calls[0], &calls[1])) {
+        find_disputed_root(team, theirs->root - ours->root, &calls[0], &calls[1])) {
         call_describe(&calls[0], our_call);
         call_describe(&calls[1], their_call);
     }

@@ -4,11 +4,13 @@
 #define PLAIT_COLL_TEAM_H
 
 #include "coll/standing.h"
+#include "coll/terrain.h"
 #include "qp/stream.h"
 
 enum {
     NOBODY = -1,
     CALLS_REMEMBERED = 8,
+    CHOICES_REMEMBERED = 8,
     NOTICES_KEPT = 16,
     ROOTS_MULTIPLIER = 0x2c9277b5
 };
@@ -35,14 +37,23 @@ struct league {
     const struct reduce_kernels *kernels;
     struct list watched; /* Teams that may have pending requests. */
     uint64_t next_watch;
-    uint64_t pending;     /* Requests. */
-    uint64_t finished;    /* Requests, ever. */
+    uint64_t pending;  /* Requests. */
+    uint64_t finished; /* Requests, ever. */
+    struct list boards;
     struct list councils; /* Those in session. */
     struct list verdicts;
     struct list farewells;   /* This process's own, until they are heard. */
     struct table departures; /* Those of others, by job and process. */
     unsigned notice_count;
     struct notice notices[NOTICES_KEPT];
+};
+
+/* The algorithm that the latest call of a kind got, so that a run of like calls weighs them only once. */
+struct remembered_choice {
+    const struct algorithm *algorithm;
+    size_t total;
+    size_t longest;
+    uint32_t kind;
 };
 
 struct team {
@@ -56,13 +67,19 @@ struct team {
     int culprit; /* The rank whose loss is the error, or NOBODY. */
 
     enum algorithm_name algorithm;
-    bool is_local;     /* Every pair of ranks is expected to share memory. */
+    double scale;
+    bool is_reproducible;
+    bool wants_board;  /* Its ranks have yet to try for one. */
     bool is_anonymous; /* It is a stream between two processes, which have no ranks to be named by. */
     bool is_exiting;   /* It is broken only to cancel its requests, which is no reason for others to fail. */
     struct list collectives; /* The first one is running. */
     uint32_t calls_started;
     struct signature recent_calls[CALLS_REMEMBERED];
-    uint32_t roots; /* A digest of every broadcast's root so far. */
+    uint32_t roots; /* A digest of every root so far. */
+    struct terrain terrain;
+    struct remembered_choice choices[CHOICES_REMEMBERED];
+    struct board_setup *board_setup;
+    struct rounds *rounds; /* NULL unless it has a board. */
     struct lane *lanes;
     uint32_t lane_count;
     uint32_t busy_lanes;
@@ -164,7 +181,7 @@ static inline struct stream *team_stream(struct team *team, int rank)
     return stream ? stream : team_open_stream(team, rank);
 }
 
-/* Two ranks that each take themselves for the root of a short broadcast only send, and so cannot notice. The
+/* Two ranks that each take themselves for the root of a short call may only send, and so cannot notice. The
  * collectives that have no root carry the earlier roots in its place, and the next of them does notice. */
 static inline void team_note_root(struct team *team, uint32_t root)
 {

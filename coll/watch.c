@@ -161,8 +161,10 @@ static void time_out(struct team *team, const struct request *request, const str
     char call[CALL_TEXT_MAX] = "a send or receive";
     char ranks[LIST_TEXT_MAX];
 
+    /* While the board is being set up, the caller's own call is the second. */
     if (is_collective)
-        call_describe(&container_of(request, struct collective, request)->signature, call);
+        call_describe(&collective_in(team->board_setup ? request->node.next : &request->node)->signature,
+                      call);
     for (int rank = 0; roll && rank < team->size; rank++) {
         if (roll->attendance[rank] == ATTENDANCE_ABSENT)
             list_rank(&absent, rank);

@@ -6,14 +6,14 @@
 
 static void remove_island(struct ranges *ranges, uint32_t index)
 {
-    struct range *island = &ranges->islands[index];
+    struct interval *island = &ranges->islands[index];
 
     memmove(island, island + 1, (--ranges->count - index) * sizeof *island);
 }
 
-static bool insert_island(struct ranges *ranges, uint32_t index, struct range island)
+static bool insert_island(struct ranges *ranges, uint32_t index, struct interval island)
 {
-    struct range *islands = reallocarray(ranges->islands, ranges->count + 1, sizeof *islands);
+    struct interval *islands = reallocarray(ranges->islands, ranges->count + 1, sizeof *islands);
 
     if (!islands)
         return false;
@@ -48,7 +48,7 @@ enum range_verdict ranges_add(struct ranges *ranges, uint64_t start, uint64_t le
             remove_island(ranges, next);
     } else if (joins_next) {
         ranges->islands[next].start = start;
-    } else if (!insert_island(ranges, next, (struct range){start, end})) {
+    } else if (!insert_island(ranges, next, (struct interval){start, end})) {
         return RANGE_NO_MEMORY;
     }
     return RANGE_NEW;

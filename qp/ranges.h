@@ -4,14 +4,14 @@
 
 #include <stdint.h>
 
-struct range {
+struct interval {
     uint64_t start;
     uint64_t end;
 };
 
 struct ranges {
-    uint64_t prefix;       /* Everything below this has arrived. */
-    struct range *islands; /* Beyond it, in order, and not touching. */
+    uint64_t prefix;          /* Everything below this has arrived. */
+    struct interval *islands; /* Beyond it, in order, and not touching. */
     uint32_t count;
 };
 

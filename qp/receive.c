@@ -12,8 +12,6 @@ static inline void apply(const struct transfer *transfer, uint64_t offset, const
 
     if (!transfer->combine)
         engine_copy(transfer->stream->context->engine, target, chunk, length);
-    else if (transfer->incoming_first)
-        transfer->combine(target, chunk, transfer->operand + offset, length >> transfer->element_shift);
     else
         transfer->combine(target, transfer->operand + offset, chunk, length >> transfer->element_shift);
 }

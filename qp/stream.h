@@ -55,11 +55,9 @@ struct transfer {
     struct signature signature;
     char *data; /* A send only reads it. */
     size_t length;
-    /* If a receive has this, `data` becomes combine(operand, incoming), or the reverse if `incoming_first`.
-     */
+    /* If a receive has this, `data` becomes combine(operand, incoming). */
     reduce_fn *combine;
     const char *operand;
-    bool incoming_first;
     uint8_t element_shift; /* The logarithm of an element's size. */
     /* Called from engine_progress, once nothing touches `data` any more. */
     void (*done)(struct transfer *transfer);

@@ -32,23 +32,42 @@ static inline plait_status check_rank(const struct team *team, int rank, const c
                 rank, team->size - 1);
 }
 
-/* Checks a buffer of `parts` times `count` elements. */
-static inline plait_status check_buffer(const void *buffer, size_t count, size_t parts, plait_type type,
-                                        const char *call, const char *role)
+static inline plait_status check_type(plait_type type, const char *call)
+{
+    if (type_size(type))
+        return PLAIT_OK;
+    return fail(PLAIT_ERROR_ARGUMENT, "%s cannot take the type %d. Allowed: PLAIT_I8 to PLAIT_F64.", call,
+                (int)type);
+}
+
+/* For `parts` times `count` elements. */
+static inline plait_status check_count(size_t count, size_t parts, plait_type type, const char *call)
 {
     ptrdiff_t bytes;
 
-    if (!type_size(type))
-        return fail(PLAIT_ERROR_ARGUMENT, "%s cannot take the type %d. Allowed: PLAIT_I8 to PLAIT_F64.", call,
-                    (int)type);
-    if (__builtin_mul_overflow(count, parts * type_size(type), &bytes))
-        return fail(PLAIT_ERROR_ARGUMENT,
-                    "%s cannot take the count %zu: that many %s overflow the address space.", call, count,
-                    type_name(type));
-    if (!buffer && count)
-        return fail(PLAIT_ERROR_ARGUMENT,
-                    "%s was given NULL for %s, which is allowed only with a count of 0.", call, role);
-    return PLAIT_OK;
+    if (!__builtin_mul_overflow(count, parts * type_size(type), &bytes))
+        return PLAIT_OK;
+    return fail(PLAIT_ERROR_ARGUMENT,
+                "%s cannot take the count %zu: that many %s overflow the address space.", call, count,
+                type_name(type));
+}
+
+static inline plait_status check_pointer(const void *buffer, size_t count, const char *call, const char *role)
+{
+    if (buffer || !count)
+        return PLAIT_OK;
+    return fail(PLAIT_ERROR_ARGUMENT, "%s was given NULL for %s, which is allowed only with a count of 0.",
+                call, role);
+}
+
+static inline plait_status check_buffer(const void *buffer, size_t count, plait_type type, const char *call,
+                                        const char *role)
+{
+    plait_status status = check_type(type, call);
+
+    if (status == PLAIT_OK)
+        status = check_count(count, 1, type, call);
+    return status == PLAIT_OK ? check_pointer(buffer, count, call, role) : status;
 }
 
 /* Returns the request for a call, with the lock held: `local` if the call blocks. NULL when out of memory. */

@@ -25,6 +25,7 @@ enum {
 struct application {
     uint32_t transport;
     uint32_t algo;
+    uint32_t reproducible;
 };
 
 struct welcome {
@@ -81,7 +82,8 @@ static plait_status open_job(struct runtime *runtime, struct settings settings, 
 static plait_status apply(plait_stream *stream)
 {
     const struct settings *settings = &stream->group.settings;
-    struct application application = {(uint32_t)settings->transport, (uint32_t)settings->algo};
+    struct application application = {(uint32_t)settings->transport, (uint32_t)settings->algo,
+                                      (uint32_t)settings->reproducible};
     char refusal[ERROR_TEXT_MAX];
     plait_status status = plait_stream_send(stream, &application, sizeof application, TAG_APPLICATION, NULL);
 
@@ -180,6 +182,10 @@ static plait_status interview(const plait_group *group, plait_stream *stream)
     else if (application.algo != group->team.algorithm)
         snprintf(refusal, sizeof refusal, "The job has PLAIT_ALGO=%s, and the newcomer another value.",
                  algorithm_name(group->team.algorithm));
+    else if (application.reproducible != group->team.is_reproducible)
+        snprintf(refusal, sizeof refusal,
+                 "The job has PLAIT_REPRODUCIBLE=%d, and the newcomer another value.",
+                 group->team.is_reproducible);
 
     status = plait_stream_send(stream, refusal, sizeof refusal, TAG_ANSWER, NULL);
     if (*refusal)

@@ -7,7 +7,7 @@ static plait_status check_letter(const plait_group *group, const struct letter *
     plait_status status = check_handle(group, call);
 
     if (status == PLAIT_OK)
-        status = check_buffer(letter->buffer, letter->count, 1, letter->type, call, "the buffer");
+        status = check_buffer(letter->buffer, letter->count, letter->type, call, "the buffer");
     if (status == PLAIT_OK && (is_send || letter->peer != PLAIT_ANY_SOURCE))
         status = check_rank(&group->team, letter->peer, call, is_send ? "destination" : "source");
     if (status != PLAIT_OK)

@@ -3,6 +3,7 @@
 #include "coll/council.h"
 #include "coll/farewell.h"
 #include "coll/watch.h"
+#include "lib/base/numbers.h"
 #include "lib/link/shm/shm.h"
 #include "lib/link/tcp/tcp.h"
 #include "lib/link/verbs/ports.h"
@@ -76,9 +77,15 @@ plait_status runtime_start(struct runtime *runtime, const struct settings *setti
         status = runtime_open_rdma(runtime);
     if (status == PLAIT_OK && platform->has_sockets)
         status = open_socket_links(runtime);
-    if (status != PLAIT_OK)
+    if (status != PLAIT_OK) {
         runtime_stop(runtime);
-    return status;
+        return status;
+    }
+
+    uint32_t connections = context_connections(&(struct context){.engine = &runtime->engine}, false);
+
+    runtime->engine.environment.control.self.connections_log = (uint8_t)log2_down(larger(connections, 1));
+    return PLAIT_OK;
 }
 
 void runtime_stop(struct runtime *runtime)

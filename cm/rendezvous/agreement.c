@@ -64,6 +64,9 @@ static bool check_settings(struct agreement *agreement, const struct hello *hell
     if (hello->algorithm != root->algorithm)
         return refuse_setting(refusal, "PLAIT_ALGO", hello, algorithm_name(hello->algorithm), root,
                               algorithm_name(root->algorithm));
+    if (!hello->reproducible != !root->reproducible)
+        return refuse_setting(refusal, "PLAIT_REPRODUCIBLE", hello, hello->reproducible ? "1" : "0", root,
+                              root->reproducible ? "1" : "0");
 
     /* auto goes with either method. */
     if (hello->connect == CONNECT_AUTO)

@@ -22,6 +22,7 @@ void hello_fill(const struct rendezvous_offer *offer, uint64_t caller, struct he
         .transport = (uint8_t)settings->transport,
         .connect = (uint8_t)settings->connect,
         .algorithm = (uint8_t)settings->algo,
+        .reproducible = (uint8_t)settings->reproducible,
         .problem = (uint8_t)offer->problem,
         .problem_only_between_hosts = offer->problem_only_between_hosts,
     };
@@ -64,7 +65,7 @@ bool hello_check(struct hello *hello)
     text_sanitise(hello->name.host, sizeof hello->name.host);
     text_sanitise(hello->problem_text, sizeof hello->problem_text);
     return greeting->rank < hello->size && hello->size <= RANKS_MAX && hello->transport <= TRANSPORT_TCP &&
-           hello->connect <= CONNECT_DIRECT && hello->algorithm <= ALGO_CHAIN &&
+           hello->connect <= CONNECT_DIRECT && hello->algorithm < ALGORITHMS &&
            hello->name.fabric <= FABRIC_INFINIBAND && hello->problem <= PLAIT_ERROR_FORKED;
 }
 

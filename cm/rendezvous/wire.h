@@ -41,7 +41,8 @@ struct hello {
     uint8_t algorithm;
     uint8_t problem;
     uint8_t problem_only_between_hosts;
-    uint8_t reserved[7];
+    uint8_t reproducible;
+    uint8_t reserved[6];
     char problem_text[768];
 };
 

@@ -39,7 +39,9 @@ struct setting {
 static const char *const transports[] = {"auto", "rc", "ud", "shm", "tcp", NULL};
 static const char *const connect_methods[] = {"auto", "cm", "direct", NULL};
 static const char *const policies[] = {"shared", "dedicated", NULL};
-static const char *const algorithms[] = {"auto", "doubling", "ring", "tree", "chain", NULL};
+static const char *const algorithms[] = {"auto",   "doubling", "halving", "ring",     "tree",
+                                         "binary", "chain",    "bruck",   "pairwise", "hierarchical",
+                                         "direct", "sliced",   NULL};
 static const char *const log_levels[] = {"error", "warn", "info", "debug", NULL};
 static const char *const faults[] = {"none", "break", "freeze", "kill", NULL};
 
@@ -86,8 +88,10 @@ static const struct setting table[] = {
     {"PLAIT_PATHS", FIELD(paths), KIND_INTEGER, true, "8", .least = 1, .most = 64,
      .meaning = "Most paths to a peer with bulk traffic, over all rails."},
     {"PLAIT_ALGO", FIELD(algo), KIND_CHOICE, false, "auto", .choices = algorithms,
-     .meaning = "All-reduce has doubling and ring; broadcast has tree and chain. A collective that lacks the "
-                "named algorithm uses auto."},
+     .meaning =
+         "Forces an algorithm. A collective that lacks it, or cannot use it, takes the one that auto would."},
+    {"PLAIT_REPRODUCIBLE", FIELD(reproducible), KIND_INTEGER, false, "0", .most = 1,
+     .meaning = "With 1, a reduction's bits depend only on the values and the order of the ranks."},
     {"PLAIT_TIMEOUT", FIELD(timeout), KIND_SECONDS, false, "600", .least = MILLISECOND,
      .most = 10000000 * SECOND, .meaning = "Seconds until a call fails."},
     {"PLAIT_PEER_TIMEOUT", FIELD(peer_timeout), KIND_SECONDS, true, "30", .least = SECOND / 2,

@@ -33,9 +33,17 @@ enum policy {
 enum algorithm_name {
     ALGO_AUTO,
     ALGO_DOUBLING,
+    ALGO_HALVING,
     ALGO_RING,
     ALGO_TREE,
-    ALGO_CHAIN
+    ALGO_BINARY,
+    ALGO_CHAIN,
+    ALGO_BRUCK,
+    ALGO_PAIRWISE,
+    ALGO_HIERARCHICAL,
+    ALGO_DIRECT,
+    ALGO_SLICED,
+    ALGORITHMS
 };
 enum fault {
     FAULT_NONE,
@@ -70,6 +78,7 @@ struct settings {
     int64_t max_memory; /* Bytes. */
     int64_t paths;
     int64_t algo;
+    int64_t reproducible;
     int64_t timeout;      /* Nanoseconds. */
     int64_t peer_timeout; /* Nanoseconds. */
     int64_t log;

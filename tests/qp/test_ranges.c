@@ -19,7 +19,7 @@ static unsigned bits_in(const struct ranges *ranges)
     uint64_t last_end = ranges->prefix;
 
     for (uint32_t index = 0; index < ranges->count; index++) {
-        struct range island = ranges->islands[index];
+        struct interval island = ranges->islands[index];
 
         ck_assert(last_end < island.start && island.start < island.end);
         bits |= bits_of(island.start, island.end);

@@ -1,0 +1,87 @@
+#include "coll/algorithm.h"
+#include "coll/lanes.h"
+
+/* Integers, minima and maxima have the same bits in any order. */
+static inline bool must_keep_order(const struct team *team, const struct collective *collective)
+{
+    plait_op op = collective->signature.op;
+
+    return team->is_reproducible && collective->shape->combines && collective->signature.type >= PLAIT_F16 &&
+           op != PLAIT_MIN && op != PLAIT_MAX;
+}
+
+static inline void prepare(struct team *team, struct collective *collective)
+{
+    struct signature *signature = &collective->signature;
+
+    collective->shape = &shapes[signature->call];
+    collective->terrain = &team->terrain;
+    collective->working_type = signature->type;
+    if (must_keep_order(team, collective)) {
+        signature->algorithm = SIGNATURE_REPRODUCIBLE;
+        if (team->league->kernels->widen[signature->type])
+            collective->working_type = PLAIT_F32;
+    }
+
+    collective->shift = log2_down(type_size(collective->working_type));
+    collective->is_plain = !collective->buckets && signature->op != PLAIT_SCALED_SUM &&
+                           collective->working_type == signature->type;
+    collective_plan(team, collective);
+    signature->algorithm |= (uint8_t)collective->algorithm->name;
+}
+
+static inline void finish(struct team *team)
+{
+    struct collective *collective = collective_in(team->collectives.next);
+
+    if (collective->arrays)
+        free(collective->arrays);
+    request_finish(&collective->request, team->status);
+    if (collective->then)
+        collective->then(team);
+}
+
+/* Returns whether it is over already. */
+static inline bool run_first(struct team *team)
+{
+    struct collective *collective = collective_in(team->collectives.next);
+
+    prepare(team, collective);
+    team->recent_calls[++team->calls_started % CALLS_REMEMBERED] = collective->signature;
+    if (team->status != PLAIT_OK)
+        return true;
+    return lanes_run(team, collective);
+}
+
+static inline void run_waiting(struct team *team)
+{
+    while (!list_is_empty(&team->collectives) && run_first(team))
+        finish(team);
+}
+
+void collective_end(struct team *team)
+{
+    finish(team);
+    run_waiting(team);
+}
+
+void collective_start(struct team *team, struct collective *collective)
+{
+    bool is_first = list_is_empty(&team->collectives);
+
+    if (call_has_root(collective->signature.call))
+        team_note_root(team, collective->signature.root);
+    else
+        collective->signature.root = team->roots;
+
+    collective->scale = team->scale;
+    collective->then = NULL;
+    request_begin(&collective->request, team, &team->collectives);
+    if (is_first)
+        run_waiting(team);
+}
+
+void collective_insert(struct team *team, struct collective *collective)
+{
+    request_begin(&collective->request, team, team->collectives.next);
+}
