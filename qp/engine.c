@@ -275,6 +275,7 @@ static void sweep(struct engine *engine)
             continue;
 
         budget_recover(carrier, engine_now(engine));
+        supplies_sweep(carrier);
         if (!carrier->held && list_is_empty(&carrier->waiting)) {
             supplies_trim(carrier);
             carrier->limit = carrier->link->channels_max;

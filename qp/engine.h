@@ -45,6 +45,7 @@ struct supply {
     struct job growth;
     struct slab *grown;
     uint32_t growing; /* Buffers in the slab that is being made. */
+    uint32_t idle_sweeps;
 };
 
 /* A link, with the pool of connections and the buffers that the engine keeps on it. */

@@ -7,8 +7,12 @@
 
 enum {
     LANDINGS_PER_TRANSFER = 4,
-    DIRECT_LANDING_BYTES = 4 * 1024 * 1024
+    WINDOW_BYTES = 4 * 1024 * 1024,
+    /* A registration has a fixed cost, for which a shorter message can be copied many times. */
+    WINDOWED_MESSAGE_LEAST = 128 * 1024
 };
+
+#define PAUSE_AFTER_REFUSAL SECOND
 
 static unsigned slot_of(uint32_t immediate)
 {
@@ -41,54 +45,217 @@ static bool grant_as_packets(struct connection *connection, struct transfer *tra
         (struct grant){.offset = transfer->granted, .length = transfer->length - transfer->granted});
 }
 
-static bool grant_landing(struct connection *connection, struct transfer *transfer, struct buffer *buffer,
-                          const struct region *region)
+/* Takes a slot for the transfer's next range. Returns NULL when out of memory. */
+static struct landing *open_slot(struct connection *connection, struct transfer *transfer, uint32_t most)
 {
-    struct recycler *spare = &engine_of(connection)->spare_landings;
-    struct landing *landing = recycler_take(spare, sizeof *landing);
+    struct landing *landing = recycler_take(&engine_of(connection)->spare_landings, sizeof *landing);
+
+    if (!landing)
+        return NULL;
+
     uint32_t slot = (uint32_t)__builtin_ctzll(~connection->taken_slots);
     uint32_t generation = connection->landing_generation++ % GRANT_GENERATIONS;
-    struct grant grant = {
-        .offset = transfer->granted,
-        .length =
-            smaller(transfer->length - transfer->granted, buffer ? LANDING_BYTES : DIRECT_LANDING_BYTES),
-        .address = (uintptr_t)(buffer ? buffer->data : transfer->data + transfer->granted),
-        .keys = {buffer ? buffer->remote_key : region->remote_key},
-        .immediate = slot << GRANT_SLOT_SHIFT | generation << GRANT_GENERATION_SHIFT,
-    };
-    const struct rail_keys *rail_keys = buffer ? buffer->rail_keys : region->rail_keys;
-
-    if (rail_keys)
-        memcpy(grant.keys, rail_keys->remote, sizeof grant.keys);
-    if (!landing || !send_grant(connection, transfer, grant)) {
-        if (landing)
-            recycler_give(spare, landing);
-        if (buffer)
-            buffer_return(buffer);
-        return false;
-    }
+    uint32_t length = (uint32_t)smaller(transfer->length - transfer->granted, most);
 
     *landing = (struct landing){.transfer = transfer,
                                 .connection = connection,
-                                .buffer = buffer,
-                                .offset = grant.offset,
-                                .length = (uint32_t)grant.length,
-                                .missing = (uint32_t)grant.length,
-                                .immediate = grant.immediate,
-                                .asked = transfer->asked};
+                                .offset = transfer->granted,
+                                .length = length,
+                                .missing = length,
+                                .immediate = slot << GRANT_SLOT_SHIFT | generation << GRANT_GENERATION_SHIFT};
     connection->landings[slot] = landing;
     connection->taken_slots |= UINT64_C(1) << slot;
-    connection->asked_landings += landing->asked;
     transfer->landings++;
     transfer->holds++;
+    return landing;
+}
+
+static void start_window_job(struct landing *landing, void (*run)(struct job *), void (*finish)(struct job *))
+{
+    landing->readers++;
+    landing->window_job = (struct job){.run = run, .finish = finish};
+    engine_queue_job(landing->transfer->stream->context->engine, &landing->window_job);
+}
+
+static void run_closing(struct job *job)
+{
+    struct landing *landing = container_of(job, struct landing, window_job);
+
+    landing->registrar->withdraw(landing->registrar, &landing->window);
+}
+
+static void finish_closing(struct job *job)
+{
+    struct landing *landing = container_of(job, struct landing, window_job);
+
+    landing->window.registration = NULL;
+    landing_finish_reading(landing);
+}
+
+static void free_if_unused(struct landing *landing)
+{
+    struct transfer *transfer = landing->transfer;
+    struct route *route = transfer->stream->route;
+
+    if (landing->connection || landing->readers)
+        return;
+    if (landing->window.registration) {
+        start_window_job(landing, run_closing, finish_closing);
+        return;
+    }
+
+    if (landing->buffer)
+        buffer_return(landing->buffer);
+    recycler_give(&route->peer->engine->spare_landings, landing);
+
+    transfer->landings--;
+    if (transfer->open && transfer->granted < transfer->length) {
+        list_append_once(&route->granting, &transfer->queued);
+        route_activate(route);
+    }
+    transfer_let_go(transfer);
+}
+
+static void close_slot(struct landing *landing)
+{
+    struct connection *connection = landing->connection;
+    unsigned slot = slot_of(landing->immediate);
+
+    connection->landings[slot] = NULL;
+    connection->taken_slots &= ~(UINT64_C(1) << slot);
+    connection->asked_landings -= landing->asked;
+    landing->connection = NULL;
+    free_if_unused(landing);
+}
+
+static void run_opening(struct job *job)
+{
+    struct landing *landing = container_of(job, struct landing, window_job);
+
+    region_enrol(landing->registrar, &landing->window, REGION_REMOTELY_WRITABLE);
+}
+
+static void finish_opening(struct job *job)
+{
+    struct landing *landing = container_of(job, struct landing, window_job);
+    struct engine *engine = landing->transfer->stream->context->engine;
+
+    if (!landing->window.registration) {
+        engine->allocations.windows_resume_at = engine_now(engine) + PAUSE_AFTER_REFUSAL;
+        if (landing->connection)
+            close_slot(landing);
+    }
+    landing_finish_reading(landing);
+}
+
+static bool may_open_windows(const struct engine *engine)
+{
+    return engine_now(engine) >= engine->allocations.windows_resume_at;
+}
+
+/* The caller's region, if the receive can be written in place now, or NULL. */
+static const struct region *region_to_land_in(const struct engine *engine, const struct transfer *transfer)
+{
+    const struct region *region =
+        transfer->combine ? NULL : allocations_find(&engine->allocations, transfer->data, transfer->length);
+    int64_t access = engine->environment.settings->remote_write;
+
+    if (!region || !region->registration)
+        return NULL;
+    if (access == REMOTE_WRITE_WIDE)
+        return region;
+
+    bool is_worth_a_window = access == REMOTE_WRITE_STRICT || transfer->length >= WINDOWED_MESSAGE_LEAST;
+
+    return is_worth_a_window && may_open_windows(engine) ? region : NULL;
+}
+
+static bool grant_landing(struct landing *landing)
+{
+    const struct region *window = &landing->window;
+    struct grant grant = {
+        .offset = landing->offset,
+        .length = landing->length,
+        .address = (uintptr_t)window->base,
+        .keys = {window->remote_key},
+        .immediate = landing->immediate,
+    };
+
+    if (window->rail_keys)
+        memcpy(grant.keys, window->rail_keys->remote, sizeof grant.keys);
+    if (!send_grant(landing->connection, landing->transfer, grant))
+        return false;
+
+    /* Not sooner: others wait for those that count here, and might stand before this one in the queue. */
+    landing->asked = landing->transfer->asked;
+    landing->connection->asked_landings += landing->asked;
     return true;
+}
+
+/* Returns false, since the grant has to wait for the window's key. */
+static bool open_window(struct landing *landing)
+{
+    landing->registrar = &landing->connection->carrier->link->registrar;
+    start_window_job(landing, run_opening, finish_opening);
+    return false;
+}
+
+static bool grant_with_lasting_keys(struct landing *landing, uint32_t key, const struct rail_keys *rail_keys)
+{
+    landing->window.remote_key = key;
+    landing->window.rail_keys = rail_keys;
+    if (grant_landing(landing))
+        return true;
+
+    close_slot(landing);
+    return false;
+}
+
+static bool grant_in_place(struct connection *connection, struct transfer *transfer,
+                           const struct region *region)
+{
+    struct landing *landing = open_slot(connection, transfer, WINDOW_BYTES);
+
+    if (!landing)
+        return false;
+
+    landing->window = region_part(region, transfer->data + landing->offset, landing->length);
+    return engine_of(connection)->environment.settings->remote_write == REMOTE_WRITE_WIDE
+               ? grant_with_lasting_keys(landing, region->remote_key, region->rail_keys)
+               : open_window(landing);
+}
+
+static bool grant_buffer(struct connection *connection, struct transfer *transfer, struct buffer *buffer)
+{
+    struct landing *landing = open_slot(connection, transfer, LANDING_BYTES);
+
+    if (!landing) {
+        buffer_return(buffer);
+        return false;
+    }
+
+    landing->buffer = buffer;
+    landing->window = (struct region){.base = buffer->data, .size = landing->length};
+    connection->carrier->supplies[BUFFERS_LANDING].idle_sweeps = 0;
+    return buffer->pool->flags & REGION_REMOTELY_WRITABLE
+               ? grant_with_lasting_keys(landing, buffer->remote_key, buffer->rail_keys)
+               : open_window(landing);
+}
+
+static bool may_land_in_buffers(const struct carrier *carrier)
+{
+    return carrier->supplies[BUFFERS_LANDING].pool.flags & REGION_REMOTELY_WRITABLE ||
+           may_open_windows(carrier->engine);
 }
 
 bool landing_grant(struct connection *connection, struct transfer *transfer)
 {
     struct carrier *carrier = connection->carrier;
     bool is_small = transfer->length <= carrier->link->payload_max;
+    struct landing *ungranted = transfer->landings ? landing_covering(transfer, transfer->granted) : NULL;
 
+    if (ungranted)
+        return !ungranted->readers && grant_landing(ungranted);
     if ((is_small && !transfer->asked) || transfer->landings == LANDINGS_PER_TRANSFER) {
         list_remove(&transfer->queued);
         return true;
@@ -97,17 +264,15 @@ bool landing_grant(struct connection *connection, struct transfer *transfer)
         return grant_as_packets(connection, transfer);
 
     if (~connection->taken_slots) {
-        const struct region *region = transfer->combine ? NULL
-                                                        : allocations_find(&carrier->engine->allocations,
-                                                                           transfer->data, transfer->length);
+        const struct region *region = region_to_land_in(carrier->engine, transfer);
 
-        if (region && region->registration)
-            return grant_landing(connection, transfer, NULL, region);
+        if (region)
+            return grant_in_place(connection, transfer, region);
 
-        struct buffer *buffer = supply_take(carrier, BUFFERS_LANDING);
+        struct buffer *buffer = may_land_in_buffers(carrier) ? supply_take(carrier, BUFFERS_LANDING) : NULL;
 
         if (buffer)
-            return grant_landing(connection, transfer, buffer, NULL);
+            return grant_buffer(connection, transfer, buffer);
         if (carrier->supplies[BUFFERS_LANDING].growing)
             return false;
     }
@@ -139,38 +304,6 @@ struct landing *landing_covering(const struct transfer *transfer, uint64_t offse
             return landing;
     }
     return NULL;
-}
-
-static void free_if_unused(struct landing *landing)
-{
-    struct transfer *transfer = landing->transfer;
-    struct route *route = transfer->stream->route;
-
-    if (landing->connection || landing->readers)
-        return;
-
-    if (landing->buffer)
-        buffer_return(landing->buffer);
-    recycler_give(&route->peer->engine->spare_landings, landing);
-
-    transfer->landings--;
-    if (transfer->open && transfer->granted < transfer->length) {
-        list_append_once(&route->granting, &transfer->queued);
-        route_activate(route);
-    }
-    transfer_let_go(transfer);
-}
-
-static void close_slot(struct landing *landing)
-{
-    struct connection *connection = landing->connection;
-    unsigned slot = slot_of(landing->immediate);
-
-    connection->landings[slot] = NULL;
-    connection->taken_slots &= ~(UINT64_C(1) << slot);
-    connection->asked_landings -= landing->asked;
-    landing->connection = NULL;
-    free_if_unused(landing);
 }
 
 void landing_fill(struct landing *landing, uint32_t length)

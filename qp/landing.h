@@ -1,5 +1,8 @@
 /* Grants, and the memory that WRITEs land in. A grant's address is good only on the connection that carried
- * it and on that one's extras, so fencing them revokes it without the sender's help. */
+ * it and on that one's extras, so fencing them revokes it without the sender's help.
+ *
+ * Memory that PLAIT_REMOTE_WRITE gives no lasting key is open to WRITEs only through a window: a registration
+ * of one grant's range, which begins before the grant is sent and ends before the receive does. */
 #ifndef PLAIT_QP_LANDING_H
 #define PLAIT_QP_LANDING_H
 
@@ -13,8 +16,12 @@ struct landing {
     uint32_t length;
     uint32_t missing;
     uint32_t immediate;
-    uint32_t readers; /* Jobs that read the buffer. */
+    uint32_t readers; /* Jobs that read the buffer, or open or close the window. */
     bool asked;
+
+    struct region window; /* Where the WRITEs go. It has no registration if its keys are lasting ones. */
+    struct job window_job;
+    struct registrar *registrar;
 };
 
 /* Grants the receive its next range, or takes it off the queue if it needs none now. Returns false if it has
@@ -24,7 +31,7 @@ bool landing_grant(struct connection *connection, struct transfer *transfer);
 /* The landing that a WRITE's immediate names, or NULL. */
 struct landing *landing_find(const struct connection *connection, uint32_t immediate);
 
-/* The landing that covers a byte which came as data after all, or NULL. */
+/* The landing that covers the byte at `offset` of the message, or NULL. */
 struct landing *landing_covering(const struct transfer *transfer, uint64_t offset);
 
 /* Notes that bytes of the range have come. It may free the landing, unless it has a reader. */

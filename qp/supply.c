@@ -17,6 +17,7 @@ plait_status supplies_start(struct carrier *carrier)
     size_t large = LINK_HEADER_MAX + link->payload_max;
     /* The fourth quarter is for the link's own receive buffers. */
     size_t quarter = registrar->bound / 4;
+    bool is_strict = carrier->engine->environment.settings->remote_write == REMOTE_WRITE_STRICT;
     plait_status status = PLAIT_OK;
 
     if (!link->ops->post)
@@ -30,14 +31,23 @@ plait_status supplies_start(struct carrier *carrier)
     pool_init(&supplies[BUFFERS_LARGE].pool, registrar, large, 0, (uint32_t)larger(64 * KIB / large, 1),
               link->write_max ? quarter - quarter / 4 : 2 * quarter);
     pool_init(&supplies[BUFFERS_STAGING].pool, registrar, STAGING_BYTES, 0, 2, quarter);
-    pool_init(&supplies[BUFFERS_LANDING].pool, registrar, LANDING_BYTES, REGION_REMOTELY_WRITABLE, 1,
-              quarter);
+    pool_init(&supplies[BUFFERS_LANDING].pool, registrar, LANDING_BYTES,
+              is_strict ? 0 : REGION_REMOTELY_WRITABLE, 1, quarter);
 
     for (enum buffer_use use = 0; use < BUFFER_USES && status == PLAIT_OK; use++) {
         if (slabs_kept(use, link))
             status = pool_grow(&supplies[use].pool);
     }
     return status;
+}
+
+void supplies_sweep(struct carrier *carrier)
+{
+    struct supply *landings = &carrier->own_supplies[BUFFERS_LANDING];
+
+    landings->idle_sweeps = landings->pool.taken || !landings->pool.count ? 0 : landings->idle_sweeps + 1;
+    if (landings->idle_sweeps >= UNUSED_SWEEPS)
+        pool_trim(&landings->pool, 0);
 }
 
 void supplies_trim(struct carrier *carrier)

@@ -13,6 +13,9 @@ enum {
 /* Makes the packet buffers, without which nothing could be sent. The rest only speed things up. */
 plait_status supplies_start(struct carrier *carrier);
 
+/* Frees the landing buffers once they have gone unused for a while, so that their keys no longer work. */
+void supplies_sweep(struct carrier *carrier);
+
 /* Returns the pools to the size that they started with, from which they may grow again. */
 void supplies_trim(struct carrier *carrier);
 void supplies_destroy(struct carrier *carrier);

@@ -9,8 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define USER_MEMORY (REGION_OF_USER | REGION_REMOTELY_WRITABLE)
-
 static struct registrar *registrar_of(struct runtime *runtime)
 {
     static struct registrar unregistered = {.numa_node = -1};
@@ -69,7 +67,9 @@ static plait_status refuse_registration(const struct region *region, int error)
 /* Registers a mapped region and makes it known to the engine, or disposes of it. */
 static plait_status adopt(struct runtime *runtime, struct region *region)
 {
-    int error = region_enrol(registrar_of(runtime), region, USER_MEMORY);
+    bool is_wide = runtime->engine.environment.settings->remote_write == REMOTE_WRITE_WIDE;
+    int error = region_enrol(registrar_of(runtime), region,
+                             REGION_OF_USER | (is_wide ? REGION_REMOTELY_WRITABLE : 0));
     plait_status status = error ? refuse_registration(region, error) : PLAIT_OK;
 
     if (status == PLAIT_OK) {
@@ -158,7 +158,8 @@ static plait_status keep_dmabuf(struct region *region)
                     region->size, offset, (intmax_t)file.st_size);
 
     region->dmabuf = fcntl(region->dmabuf, F_DUPFD_CLOEXEC, 0);
-    return region->dmabuf >= 0 ? PLAIT_OK : fail_errno("keep the dma-buf's descriptor");
+    region->owns_dmabuf = region->dmabuf >= 0;
+    return region->owns_dmabuf ? PLAIT_OK : fail_errno("keep the dma-buf's descriptor");
 }
 
 static plait_status register_region(plait_group *group, struct region region, const char *call)

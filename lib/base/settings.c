@@ -38,6 +38,7 @@ struct setting {
 
 static const char *const transports[] = {"auto", "rc", "ud", "shm", "tcp", NULL};
 static const char *const connect_methods[] = {"auto", "cm", "direct", NULL};
+static const char *const remote_writes[] = {"strict", "narrow", "wide", NULL};
 static const char *const policies[] = {"shared", "dedicated", NULL};
 static const char *const algorithms[] = {"auto",   "doubling", "halving", "ring",     "tree",
                                          "binary", "chain",    "bruck",   "pairwise", "hierarchical",
@@ -75,6 +76,10 @@ static const struct setting table[] = {
      .meaning = "The InfiniBand service level of direct connections."},
     {"PLAIT_PKEY_INDEX", FIELD(pkey_index), KIND_INTEGER, true, "0", .most = 65535,
      .meaning = "The partition key index of direct connections."},
+    {"PLAIT_REMOTE_WRITE", FIELD(remote_write), KIND_CHOICE, true, "narrow", .choices = remote_writes,
+     .meaning = "What an RC peer can write to. strict is only the ranges that it is granted, each registered "
+                "for that time. narrow adds Plait's landing buffers while they are in use. wide adds all "
+                "allocated and registered memory, and so registers nothing for a message."},
     {"PLAIT_MAX_QPS", FIELD(max_qps), KIND_INTEGER, true, .least = 1, .most = 1 << 20,
      .meaning = "Hard cap on the QPs of this process, of every type and state. 1 needs datagrams. Unset "
                 "chooses from the device."},

@@ -26,6 +26,11 @@ enum connect_method {
     CONNECT_CM,
     CONNECT_DIRECT
 };
+enum remote_write {
+    REMOTE_WRITE_STRICT,
+    REMOTE_WRITE_NARROW,
+    REMOTE_WRITE_WIDE
+};
 enum policy {
     POLICY_SHARED,
     POLICY_DEDICATED
@@ -72,6 +77,7 @@ struct settings {
     int64_t traffic_class;
     int64_t service_level;
     int64_t pkey_index;
+    int64_t remote_write;
     int64_t max_qps;
     int64_t policy;
     int64_t quota;

@@ -9,6 +9,7 @@ struct allocations {
     struct region *regions; /* By rising address. */
     size_t count;
     struct shared_heap heap;
+    uint64_t windows_resume_at; /* After a refusal, no part is opened to remote writes before this time. */
 };
 
 /* The file that holds the regions with `is_in_heap`, made if need be, or -1. The caller does not close it. */

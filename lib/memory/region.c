@@ -58,13 +58,22 @@ refused:
                 region.base == MAP_FAILED ? "allocate" : "register", size, strerror(error));
 }
 
+struct region region_part(const struct region *whole, char *start, size_t size)
+{
+    return (struct region){.base = start,
+                           .size = size,
+                           .is_dmabuf = whole->is_dmabuf,
+                           .dmabuf = whole->dmabuf,
+                           .dmabuf_offset = whole->dmabuf_offset + (size_t)(start - whole->base)};
+}
+
 void region_withdraw(struct registrar *registrar, struct region *region)
 {
     if (region->registration)
         registrar->withdraw(registrar, region);
-    if (region->is_dmabuf)
+    if (region->owns_dmabuf)
         close(region->dmabuf);
-    region->is_dmabuf = false;
+    region->owns_dmabuf = false;
     region->registration = NULL;
     region->rail_keys = NULL;
 }

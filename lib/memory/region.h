@@ -26,6 +26,7 @@ struct region {
     bool is_in_heap;
     bool is_callers; /* The caller mapped it, and will unmap it. */
     bool is_dmabuf;
+    bool owns_dmabuf;
     int dmabuf;
     uint64_t dmabuf_offset; /* These two are of `base`, in the file. */
     uint64_t heap_offset;
@@ -58,7 +59,10 @@ plait_status region_create(struct registrar *registrar, size_t size, unsigned fl
 int region_map(struct region *region, int numa_node);
 int region_enrol(struct registrar *registrar, struct region *region, unsigned flags);
 
-/* Leaves the region as ordinary memory, and closes its dma-buf. */
+/* A part of the region, not yet registered. */
+struct region region_part(const struct region *whole, char *start, size_t size);
+
+/* Leaves the region as ordinary memory, and closes the dma-buf that it owns. */
 void region_withdraw(struct registrar *registrar, struct region *region);
 void region_destroy(struct registrar *registrar, unsigned flags, struct region *region);
 

@@ -10,13 +10,14 @@ foreach name, program : link_programs
 endforeach
 
 fabric_programs = {}
-foreach name : ['recovery', 'locked_memory', 'hosts', 'containers', 'outages', 'strangers']
+foreach name : ['recovery', 'locked_memory', 'hosts', 'containers', 'outages', 'strangers', 'kills']
   fabric_programs += {name: executable('test_' + name, 'test_' + name + '.c', dependencies: ranks_dependency,
     link_args: name == 'recovery' ? ['-Wl,--wrap=rdma_connect'] : [])}
 endforeach
+windows_program = executable('test_windows', 'test_windows.c', '../qp/mistake.c', dependencies: ranks_dependency)
 
 make_hosts = ['sh', '-c', '"$0" 3 --mtu 9000,1500,9000 --router-mtu 1500 && exec "$@"', files('hosts')]
-device_programs = [fabric_programs['recovery'], fabric_programs['locked_memory']]
+device_programs = [fabric_programs['recovery'], fabric_programs['locked_memory'], windows_program]
 
 # Each entry is one boot of the guest.
 guest_runs = {

@@ -61,6 +61,7 @@ static void vary_host(int rank, struct sim_host_options *host, struct settings *
     host->max_cq_entries = one_in(8) ? 64 : 0;
     host->qp_limit = own->transport == TRANSPORT_RC && one_in(8) ? 2 : 0;
     host->shuffles_devices = one_in(2);
+    own->remote_write = (int64_t)below(REMOTE_WRITE_WIDE + 1);
 }
 
 static void print_line(int rank, enum log_level level, const char *text)

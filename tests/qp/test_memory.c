@@ -177,7 +177,7 @@ START_TEST(an_allocation_may_fail_at_any_step_of_the_traffic)
 }
 END_TEST
 
-START_TEST(only_landings_and_allocations_are_open_to_peers_and_only_over_rc)
+START_TEST(only_landing_buffers_stay_open_to_peers_and_only_over_rc)
 {
     bool is_rc = _i;
     void *memory;
@@ -197,16 +197,15 @@ START_TEST(only_landings_and_allocations_are_open_to_peers_and_only_over_rc)
     ck_assert_uint_eq(rank->statistics->exposed_bytes, 0);
 
     assert_ok(plait_alloc(rank->world, 1000, &memory));
-    ck_assert_uint_eq(rank->statistics->exposed_bytes, is_rc ? 1000 : 0);
-    assert_ok(plait_free(rank->world, memory));
     ck_assert_uint_eq(rank->statistics->exposed_bytes, 0);
+    assert_ok(plait_free(rank->world, memory));
     stop_abruptly();
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, only_landings_and_allocations_are_open_to_peers_and_only_over_rc, 0, 2);
+    tcase_add_loop_test(tests, only_landing_buffers_stay_open_to_peers_and_only_over_rc, 0, 2);
     add_on_every_profile(tests, buffers_start_under_512_kib);
     add_on_every_profile(tests, buffers_keep_to_their_bound);
     add_on_every_profile(tests, an_idle_peer_costs_at_most_256_bytes);

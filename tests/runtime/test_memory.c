@@ -71,9 +71,18 @@ static void use_registered_memory(plait_group *world)
     assert_ok(plait_deregister(world, memory));
     assert_pattern(memory, bytes, 0);
     free(block);
+
+    memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    pattern_fill(memory, bytes, (uint64_t)this_rank);
+    if (this_rank == 1)
+        ck_assert_int_eq(mprotect(memory, bytes, PROT_READ), 0);
+    assert_ok(plait_register(world, memory, bytes));
+    assert_ok(plait_broadcast(world, memory, bytes, PLAIT_U8, 1, NULL));
+    assert_ok(plait_deregister(world, memory));
+    assert_pattern(memory, bytes, 1);
 }
 
-START_TEST(the_callers_own_memory_can_be_registered)
+START_TEST(the_callers_own_memory_can_be_registered_even_if_read_only)
 {
     run_job(2, use_registered_memory);
 }
@@ -228,7 +237,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, allocated_memory_outlives_its_group_and_its_world);
     tcase_add_test(tests, allocated_and_ordinary_memory_mix);
-    tcase_add_test(tests, the_callers_own_memory_can_be_registered);
+    tcase_add_test(tests, the_callers_own_memory_can_be_registered_even_if_read_only);
     tcase_add_test(tests, a_wrong_registration_is_named);
     tcase_add_test(tests, counters_show_each_groups_share);
     tcase_add_test(tests, a_ranks_own_memory_does_not_grow_with_the_message);

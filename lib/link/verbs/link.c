@@ -23,7 +23,9 @@ enum {
 static int enrol(struct registrar *registrar, struct region *region, bool remotely_writable)
 {
     struct verbs_link *link = container_of(registrar, struct verbs_link, base.registrar);
-    int access = IBV_ACCESS_LOCAL_WRITE | (remotely_writable ? IBV_ACCESS_REMOTE_WRITE : 0);
+    /* The caller's memory may be read-only. */
+    int local_access = region->is_callers ? 0 : IBV_ACCESS_LOCAL_WRITE;
+    int access = remotely_writable ? IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE : local_access;
     struct ibv_mr *mr = region->is_dmabuf
                             ? link->api->reg_dmabuf_mr(link->device.pd, region->dmabuf_offset, region->size,
                                                        (uintptr_t)region->base, region->dmabuf, access)

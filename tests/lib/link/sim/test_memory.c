@@ -258,6 +258,37 @@ START_TEST(memory_must_outlive_its_mr)
 }
 END_TEST
 
+START_TEST(a_dmabuf_is_reached_by_its_offset_and_needs_the_same_page_offset)
+{
+    struct pair pair = pair_connect(NULL);
+    struct end *end = &pair.receiver;
+    uint64_t offset = (uint64_t)getpagesize() + 5;
+    uint64_t address = MIB + 5;
+    int file = memfd_create("dma-buf", 0);
+    char landed[8];
+
+    ck_assert_int_eq(ftruncate(file, (off_t)offset + 8), 0);
+    ck_assert(!end->api->reg_dmabuf_mr(end->pd, offset, 8, address, -1, 0) && errno == EBADF);
+    ck_assert(!end->api->reg_dmabuf_mr(end->pd, offset, 9, address, file, 0) && errno == EINVAL);
+
+    struct ibv_mr *mr = end->api->reg_dmabuf_mr(end->pd, offset, 8, address, file, FULL_ACCESS);
+    struct ibv_sge entry = entry_at(&pair.sender, 0, 8);
+    struct ibv_send_wr request = write_request(end, &entry, 0);
+
+    request.wr.rdma.remote_addr = address;
+    request.wr.rdma.rkey = mr->rkey;
+    fill(&pair.sender, 0, 8);
+    ck_assert_int_eq(post_request(&pair.sender, request), 0);
+    expect_completion(&pair.sender, 0, IBV_WC_SUCCESS);
+    ck_assert_int_eq(pread(file, landed, 8, (off_t)offset), 8);
+    ck_assert_mem_eq(landed, pair.sender.memory, 8);
+    ck_assert_int_eq(end->api->dereg_mr(mr), 0);
+
+    ck_assert(!end->api->reg_dmabuf_mr(end->pd, offset, 8, address + 1, file, 0) && errno == EINVAL);
+    expect_violation(&pair, "page offset");
+}
+END_TEST
+
 START_TEST(a_forked_child_may_not_use_its_parents_objects)
 {
     struct pair pair = pair_connect(NULL);
@@ -282,6 +313,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, memory_must_outlive_its_mr);
+    tcase_add_test(tests, a_dmabuf_is_reached_by_its_offset_and_needs_the_same_page_offset);
     tcase_add_loop_test(tests, a_forked_child_may_not_use_its_parents_objects, 0, 2);
     tcase_add_loop_test(tests, the_last_byte_of_a_write_lands_before_the_first, 0, SIM_PROFILES);
     tcase_add_loop_test(tests, only_a_flag_in_a_relaxed_mr_overtakes_its_data, 0, COMPLETION + 1);
