@@ -76,6 +76,6 @@ FABRICS = {
         "plait-16,plait-1,plait-ud,ucx",
         LOSES_LITTLE,
         hosts=5,
-        pattern="gather",
+        pattern="incast",
     ),
 }

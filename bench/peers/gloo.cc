@@ -6,23 +6,30 @@
 #include <cstring>
 #include <err.h>
 #include <functional>
+#include <gloo/allgather.h>
 #include <gloo/allreduce.h>
 #include <gloo/allreduce_halving_doubling.h>
+#include <gloo/alltoall.h>
+#include <gloo/broadcast.h>
 #include <gloo/gather.h>
 #include <gloo/math.h>
+#include <gloo/reduce.h>
+#include <gloo/reduce_scatter.h>
 #include <gloo/rendezvous/context.h>
 #include <gloo/rendezvous/file_store.h>
+#include <gloo/scatter.h>
 #include <gloo/transport/ibverbs/device.h>
 #include <gloo/transport/tcp/device.h>
 #include <memory>
 #include <string>
-
-const char library_rank_variable[] = "COMPARE_RANK";
+#include <vector>
 
 namespace
 {
 
-using Call = std::function<void()>;
+using Run = std::function<void()>;
+
+void (*const sum)(void *, const void *, const void *, size_t) = gloo::sum<float>;
 
 std::unique_ptr<gloo::rendezvous::FileStore> store;
 std::shared_ptr<gloo::rendezvous::Context> context;
@@ -38,32 +45,101 @@ std::shared_ptr<gloo::transport::Device> open_device()
     return gloo::transport::tcp::CreateDevice("127.0.0.1");
 }
 
-/* The ibverbs transport runs only the older algorithms, which work in place, so the copy is timed too. */
-Call copy_and_reduce(const buffers *call)
+/* The older algorithms work in place, so the copy is timed too. The ibverbs transport runs only these. */
+Run copy_and_run(const call &call, size_t count, const std::shared_ptr<gloo::Algorithm> &algorithm)
 {
-    auto algorithm = std::make_shared<gloo::AllreduceHalvingDoubling<float>>(
-        context, std::vector<float *>{call->recv}, static_cast<int>(call->count));
-
-    return [call, algorithm] {
-        std::memcpy(call->recv, call->send, call->count * sizeof(float));
+    return [call, count, algorithm] {
+        std::memcpy(call.recv, call.send, count * sizeof(float));
         algorithm->run();
     };
 }
 
-Call reduce_out_of_place(const buffers *call)
+Run older_allreduce(const call &call)
 {
-    auto options = std::make_shared<gloo::AllreduceOptions>(context);
-    void (*sum)(void *, const void *, const void *, size_t) = gloo::sum<float>;
-
-    options->setInput(call->send, call->count);
-    options->setOutput(call->recv, call->count);
-    options->setReduceFunction(sum);
-    return [options] { gloo::allreduce(*options); };
+    return copy_and_run(call, call.count,
+                        std::make_shared<gloo::AllreduceHalvingDoubling<float>>(
+                            context, std::vector<float *>{call.recv}, static_cast<int>(call.count)));
 }
 
-} // namespace
+Run older_reduce_scatter(const call &call)
+{
+    int part = static_cast<int>(call.count);
 
-void library_start(int rank, int ranks)
+    return copy_and_run(
+        call, call.count * call.ranks,
+        std::make_shared<gloo::ReduceScatterHalvingDoubling<float>>(
+            context, std::vector<float *>{call.recv}, part * call.ranks, std::vector<int>(call.ranks, part)));
+}
+
+template <typename Options, typename Fill> Run with_options(void (*collective)(Options &), Fill fill)
+{
+    auto options = std::make_shared<std::remove_const_t<Options>>(context);
+
+    fill(*options);
+    return [collective, options] { collective(*options); };
+}
+
+Run plan(const call &call)
+{
+    size_t count = call.count;
+    size_t whole = count * call.ranks;
+    bool is_root = call.rank == ROOT;
+
+    switch (call.collective) {
+    case ALLREDUCE:
+        if (verbs_device)
+            return older_allreduce(call);
+        return with_options(gloo::allreduce, [&](auto &options) {
+            options.setInput(call.send, count);
+            options.setOutput(call.recv, count);
+            options.setReduceFunction(sum);
+        });
+    case REDUCE:
+        return with_options(gloo::reduce, [&](auto &options) {
+            options.setRoot(ROOT);
+            options.setInput(call.send, count);
+            options.setOutput(call.recv, count);
+            options.setReduceFunction(sum);
+        });
+    case BROADCAST:
+        return with_options(gloo::broadcast, [&](auto &options) {
+            options.setRoot(ROOT);
+            options.setOutput(is_root ? call.send : call.recv, count);
+        });
+    case REDUCE_SCATTER:
+        return older_reduce_scatter(call);
+    case ALLGATHER:
+        return with_options(gloo::allgather, [&](auto &options) {
+            options.setInput(call.send, count);
+            options.setOutput(call.recv, whole);
+        });
+    case SCATTER:
+        return with_options(gloo::scatter, [&](auto &options) {
+            std::vector<float *> parts(call.ranks);
+
+            for (int rank = 0; rank < call.ranks; rank++)
+                parts[rank] = call.send + rank * count;
+            options.setRoot(ROOT);
+            if (is_root)
+                options.setInputs(parts, count);
+            options.setOutput(call.recv, count);
+        });
+    case ALLTOALL:
+        return with_options(gloo::alltoall, [&](auto &options) {
+            options.setInput(call.send, whole);
+            options.setOutput(call.recv, whole);
+        });
+    default: /* Its gather is an incast. */
+        return with_options(gloo::gather, [&](auto &options) {
+            options.setRoot(ROOT);
+            options.setInput(call.send, count);
+            if (is_root)
+                options.setOutput(call.recv, whole);
+        });
+    }
+}
+
+void start(int rank, int ranks)
 {
     const char *folder = std::getenv("COMPARE_FOLDER");
 
@@ -85,31 +161,25 @@ void library_start(int rank, int ranks)
 }
 
 /* No rank may close its connections while another still waits for a message on them. */
-void library_stop()
+void stop()
 {
     store->set("done " + std::to_string(context->rank), {'.'});
     for (int peer = 0; peer < context->size; peer++)
         store->wait({"done " + std::to_string(peer)});
 }
 
-/* Never freed: the algorithm leaves its last send unpolled, and its destructor throws if it finds one. */
-void *library_prepare_allreduce(buffers *call)
+/* Never freed: an older algorithm leaves its last send unpolled, and its destructor throws if it finds one.
+ */
+void prepare(call *call)
 {
-    return new Call(verbs_device ? copy_and_reduce(call) : reduce_out_of_place(call));
+    call->prepared = new Run(plan(*call));
 }
 
-void library_allreduce(void *prepared)
+void run(const call *call)
 {
-    (*static_cast<Call *>(prepared))();
+    (*static_cast<Run *>(call->prepared))();
 }
 
-void library_gather(const buffers *call)
-{
-    gloo::GatherOptions options(context);
+} // namespace
 
-    options.setRoot(0);
-    options.setInput(call->send, call->count);
-    if (context->rank == 0)
-        options.setOutput(call->recv, call->count * context->size);
-    gloo::gather(options);
-}
+const struct library library = {"COMPARE_RANK", run, start, stop, prepare, nullptr, nullptr, nullptr};

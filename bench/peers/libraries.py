@@ -1,6 +1,7 @@
 """Finds each library, links the timed loop against it, and says how its ranks are started."""
 
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +16,9 @@ GLOO_OPTIMISATION = ["-O3", "-mavx2"] if " avx2" in Path("/proc/cpuinfo").read_t
 
 @dataclass(frozen=True)
 class Library:
-    launchers: list[list[str]]  # All run at once, each followed by a rank's command.
+    launchers: Callable[
+        [int], list[list[str]]
+    ]  # Given the ranks. All run at once, each followed by the program.
     program: str
     version: str
 
@@ -23,19 +26,19 @@ class Library:
 @dataclass(frozen=True)
 class Builder:
     folder: Path
-    ranks: int
     build: Path | None
     peers: Path | None
 
     def prepare(self, name: str) -> Library:
-        return {"plait": self.plait, "mpi": self.mpi, "gloo": self.gloo}[name]()
+        return {"plait": self.plait, "mpi": self.mpi, "gloo": self.gloo, "limit": self.limit}[name]()
 
     def link(self, compiler: str, source: str, *options: str) -> str:
-        loop = self.folder / "loop.o"
+        shared = [self.folder / "loop.o", self.folder / "values.o"]
         program = self.folder / Path(source).stem
-        if not loop.exists():
-            run("gcc", "-std=c11", "-O2", "-D_GNU_SOURCE", "-c", SOURCES / "loop.c", "-o", loop)
-        run(compiler, "-O2", loop, SOURCES / source, *options, "-o", program)
+        for file in shared:
+            if not file.exists():
+                run("gcc", "-std=c11", "-O2", "-D_GNU_SOURCE", "-c", SOURCES / f"{file.stem}.c", "-o", file)
+        run(compiler, "-O2", "-pthread", *shared, SOURCES / source, *options, "-o", program)
         return str(program)
 
     def plait(self) -> Library:
@@ -45,8 +48,8 @@ class Builder:
             raise CompareError(f"--build takes a folder that has libplait.so and tools/plait, not {build}.")
 
         program = self.link("gcc", "plait.c", f"-I{REPOSITORY}/include", *link_options(build, "plait"))
-        launcher = [str(command), "run", "-n", str(self.ranks)]
-        return Library([launcher], program, run(command, "--version").strip())
+        version = run(command, "--version").strip()
+        return Library(lambda ranks: [[str(command), "run", "-n", str(ranks)]], program, version)
 
     def mpi(self) -> Library:
         prefix = self.peers or install_peers()
@@ -54,20 +57,25 @@ class Builder:
             raise CompareError(f"--peers takes a prefix that has bin/mpirun, not {prefix}.")
 
         program = self.link("gcc", "mpi.c", f"-I{prefix}/include", *link_options(prefix / "lib", "mpi"))
-        launcher = [str(prefix / "bin/mpirun"), "-n", str(self.ranks), "--allow-run-as-root"]
-        launcher += ["--oversubscribe", "--bind-to", "none"]
+        launcher = [str(prefix / "bin/mpirun"), "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
         versions = [
             " ".join(record.name.split("-")[:2])
             for name in ("openmpi", "ucx", "ucc")
             for record in prefix.glob(f"conda-meta/{name}-[0-9]*.json")
         ]
         version = ", ".join(versions) or run(launcher[0], "--version").splitlines()[0]
-        return Library([launcher], program, version)
+        return Library(lambda ranks: [[*launcher, "-n", str(ranks)]], program, version)
 
     def gloo(self) -> Library:
-        program = self.link("g++", "gloo.cc", "-std=c++17", *GLOO_OPTIMISATION, "-lgloo", "-pthread")
-        launchers = [["env", f"COMPARE_RANK={rank}"] for rank in range(self.ranks)]
-        return Library(launchers, program, run("dpkg-query", "-W", "-f", "gloo ${Version}", "libgloo-dev"))
+        program = self.link("g++", "gloo.cc", "-std=c++17", *GLOO_OPTIMISATION, "-lgloo")
+        version = run("dpkg-query", "-W", "-f", "gloo ${Version}", "libgloo-dev")
+        return Library(
+            lambda ranks: [["env", f"COMPARE_RANK={rank}"] for rank in range(ranks)], program, version
+        )
+
+    def limit(self) -> Library:
+        program = self.link("gcc", "limit.c", "-O3", "-march=native")
+        return Library(lambda _ranks: [[]], program, f"gcc {run('gcc', '-dumpfullversion').strip()}")
 
 
 def link_options(folder: Path, name: str) -> list[str]:

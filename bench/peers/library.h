@@ -8,29 +8,57 @@
 extern "C" {
 #endif
 
-/* `send` has `count` elements, and does not overlap `recv`. */
-struct buffers {
-    float *send;
-    float *recv;
-    size_t count;
+enum {
+    ROOT = 0
 };
 
-/* The variable in which the library's launcher gives a process its rank. */
-extern const char library_rank_variable[];
+enum collective {
+    ALLREDUCE,
+    REDUCE,    /* Other ranks than the root may use their `recv` as scratch space. */
+    BROADCAST, /* From the root's `send` to the others' `recv`. */
+    REDUCE_SCATTER,
+    ALLGATHER,
+    GATHER,
+    SCATTER,
+    ALLTOALL,
+    INCAST /* A gather in which all ranks send straight to the root, at once. */
+};
 
-void library_start(int rank, int ranks);
-void library_stop(void);
+/* One rank's call. Reductions are sums, and the buffers do not overlap. */
+struct call {
+    enum collective collective;
+    int rank;
+    int ranks;
+    float *send;
+    float *recv;
+    size_t count;   /* Where a buffer has a part for each rank, the elements of one part. */
+    void *prepared; /* The library's own. */
+};
 
-/* Returns the call that `library_allreduce` makes. Some libraries bind an algorithm to its buffers, and that
- * work is not timed. Every rank prepares the same calls in the same order, and may use them until
- * library_stop. */
-void *library_prepare_allreduce(struct buffers *call);
+struct library {
+    /* Where the launcher gives a process its rank. NULL makes the ranks threads of one process. */
+    const char *rank_variable;
 
-/* Blocks until this rank has the sum. */
-void library_allreduce(void *prepared);
+    /* Blocks until this rank's part is done. */
+    void (*run)(const struct call *call);
 
-/* All ranks send to rank 0 at once, and its `recv` gets their elements in the order of the ranks. */
-void library_gather(const struct buffers *call);
+    /* The rest are optional. */
+    void (*start)(int rank, int ranks);
+    void (*stop)(void);
+
+    /* Some libraries bind an algorithm to its buffers, and that work is not timed. Every rank prepares the
+     * same calls in the same order. */
+    void (*prepare)(struct call *call);
+
+    /* In place of malloc and free. */
+    void *(*allocate)(size_t bytes);
+    void (*release)(void *memory);
+
+    /* What the latest call used. */
+    const char *(*algorithm)(void);
+};
+
+extern const struct library library;
 
 #ifdef __cplusplus
 }

@@ -1,11 +1,11 @@
-/* The timed loop, the same for every library. Rank 0 prints a line of JSON for each size.
- * Usage: PROGRAM allreduce|gather RANKS CPUS BUDGET_MILLISECONDS LIMIT_SECONDS BYTES...
+/* The timed loop, the same for every library. Rank 0 prints a line of JSON for each collective and size.
+ * Usage: PROGRAM RANKS CPUS BUDGET_MILLISECONDS LIMIT_SECONDS (COLLECTIVE BYTES)...
  * With a budget of 0 it times three calls, after three untimed ones. */
-#include "library.h"
+#include "values.h"
 
 #include <err.h>
+#include <pthread.h>
 #include <sched.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,19 +13,19 @@
 #include <unistd.h>
 
 enum {
-    FIRST_SIZE_ARGUMENT = 6,
-    CALLS_MIN = 3,
-    /* A prime, so that a piece in the wrong place has the wrong values, and small enough for exact sums. */
-    PATTERN_PERIOD = 8191
+    FIRST_ROW_ARGUMENT = 5,
+    CALLS_MIN = 3
 };
 
 struct job {
     int rank;
     int ranks;
-    bool gathers;
-    double budget;        /* Seconds of timed calls for each size. */
-    struct buffers votes; /* An element per rank. */
-    void *vote;
+    const char *cpus;
+    double budget;       /* Seconds of timed calls for each row. */
+    char **rows;         /* Pairs of arguments, up to a NULL. */
+    size_t buffer_bytes; /* Every row uses the same two buffers, which saves the time of page faults. */
+    struct call vote;    /* An element per rank. */
+    pthread_t thread;
 };
 
 static long parse_number(const char *text)
@@ -67,106 +67,73 @@ static void bind_to_cpu(const char *cpus, int rank)
         err(EXIT_FAILURE, "Cannot bind rank %d to CPU %ld", rank, cpu);
 }
 
-/* How many times its input a rank's output is. */
-static size_t output_parts(const struct job *job)
+static void *allocate(size_t bytes)
 {
-    return job->gathers && job->rank == 0 ? job->ranks : 1;
+    void *memory = (library.allocate ? library.allocate : malloc)(bytes);
+
+    if (!memory)
+        err(EXIT_FAILURE, "Cannot allocate %zu bytes", bytes);
+
+    /* Not 0, which a compiler may turn into a calloc that touches no page. */
+    return memset(memory, 1, bytes);
 }
 
-static struct buffers allocate(size_t count, size_t parts)
+static struct call call_with_buffers(const struct job *job, size_t bytes)
 {
-    struct buffers call = {malloc(count * sizeof(float)), malloc(parts * count * sizeof(float)), count};
-
-    if (!call.send || !call.recv)
-        err(EXIT_FAILURE, "Cannot allocate %zu elements", count);
-    return call;
+    return (struct call){
+        .rank = job->rank, .ranks = job->ranks, .send = allocate(bytes), .recv = allocate(bytes)};
 }
 
-static void release(struct buffers *call)
+static void release_buffers(const struct call *call)
 {
-    free(call->send);
-    free(call->recv);
+    void (*release)(void *) = library.release ? library.release : free;
+
+    release(call->send);
+    release(call->recv);
+}
+
+static void prepare(struct call *call, const char *collective, size_t bytes)
+{
+    call_shape(call, collective, bytes);
+    if (library.prepare)
+        library.prepare(call);
 }
 
 /* The largest `value` of any rank. It is also the barrier. */
-static double largest(struct job *job, double value)
+static double largest(const struct job *job, double value)
 {
     float result = 0;
 
-    memset(job->votes.send, 0, job->votes.count * sizeof(float));
-    job->votes.send[job->rank] = (float)value;
-    library_allreduce(job->vote);
+    memset(job->vote.send, 0, job->vote.count * sizeof(float));
+    job->vote.send[job->rank] = (float)value;
+    library.run(&job->vote);
 
     for (int rank = 0; rank < job->ranks; rank++)
-        result = job->votes.recv[rank] > result ? job->votes.recv[rank] : result;
+        result = job->vote.recv[rank] > result ? job->vote.recv[rank] : result;
     return result;
 }
 
-static int input(size_t index, int rank, int generation)
-{
-    return (int)(index % PATTERN_PERIOD) + rank + generation;
-}
-
-static void fill(const struct job *job, struct buffers *call, int generation)
-{
-    for (size_t i = 0; i < call->count; i++)
-        call->send[i] = (float)input(i, job->rank, generation);
-    for (size_t i = 0; i < output_parts(job) * call->count; i++)
-        call->recv[i] = -1;
-}
-
-static int output(const struct job *job, size_t count, size_t index, int generation)
-{
-    if (!job->gathers)
-        return job->ranks * input(index, 0, generation) + job->ranks * (job->ranks - 1) / 2;
-    return job->rank == 0 ? input(index % count, (int)(index / count), generation) : -1;
-}
-
-static void check(const struct job *job, const struct buffers *call, int generation)
-{
-    for (size_t i = 0; i < output_parts(job) * call->count; i++) {
-        int expected = output(job, call->count, i, generation);
-
-        if (call->recv[i] != (float)expected)
-            errx(EXIT_FAILURE, "Wrong result on rank %d: element %zu is %g, not %d.", job->rank, i,
-                 call->recv[i], expected);
-        if (i < call->count && call->send[i] != (float)input(i, job->rank, generation))
-            errx(EXIT_FAILURE, "The input of rank %d changed at element %zu.", job->rank, i);
-    }
-}
-
-static void make_call(const struct job *job, void *prepared)
-{
-    if (job->gathers)
-        library_gather(prepared);
-    else
-        library_allreduce(prepared);
-}
-
-/* The seconds that the slowest rank took for all the calls. */
-static double time_calls(struct job *job, void *prepared, long calls)
+/* The seconds that the slowest rank took for all the calls. So a root that only posts them gains nothing. */
+static double time_calls(const struct job *job, const struct call *call, long calls)
 {
     largest(job, 0);
     double start = now();
 
     for (long i = 0; i < calls; i++)
-        make_call(job, prepared);
+        library.run(call);
     return largest(job, now() - start);
 }
 
 /* Returns how many calls fill the budget. Every rank computes that from the same numbers. */
-static long warm_up(struct job *job, void *prepared)
+static long warm_up(const struct job *job, const struct call *call)
 {
     if (job->budget == 0) {
-        time_calls(job, prepared, CALLS_MIN);
+        time_calls(job, call, CALLS_MIN - 1);
         return CALLS_MIN;
     }
 
-    /* The first call connects, and registers memory. */
-    make_call(job, prepared);
-
     for (long calls = 1;; calls *= 2) {
-        double seconds = time_calls(job, prepared, calls);
+        double seconds = time_calls(job, call, calls);
 
         if (seconds >= job->budget / 8) {
             long fitting = (long)((double)calls * job->budget / seconds);
@@ -176,59 +143,120 @@ static long warm_up(struct job *job, void *prepared)
     }
 }
 
-static void measure(struct job *job, struct buffers *call)
+/* The most bytes that this process has had resident so far. */
+static double peak_memory(void)
 {
-    fill(job, call, 1);
-    void *prepared = job->gathers ? call : library_prepare_allreduce(call);
-    long calls = warm_up(job, prepared);
+    static const char label[] = "VmHWM:";
+    FILE *file = fopen("/proc/self/status", "re");
+    char line[256];
 
-    check(job, call, 1);
+    while (file && fgets(line, sizeof line, file)) {
+        if (strncmp(line, label, strlen(label)) == 0) {
+            fclose(file);
+            return (double)parse_number(line + strlen(label)) * 1024;
+        }
+    }
+    errx(EXIT_FAILURE, "/proc/self/status has no %s", label);
+}
+
+static void measure(const struct job *job, struct call *call, const char *collective, size_t bytes)
+{
+    prepare(call, collective, bytes);
+    call_fill(call, 1);
+
+    /* The first call connects, and registers memory. */
+    library.run(call);
+
+    const char *algorithm = library.algorithm ? library.algorithm() : "";
+    long calls = warm_up(job, call);
+
+    call_check(call, 1);
 
     /* New values, so that nothing left from the warm-up passes the check. */
-    fill(job, call, 2);
-    double seconds = time_calls(job, prepared, calls);
+    call_fill(call, 2);
+    double seconds = time_calls(job, call, calls);
 
-    check(job, call, 2);
+    call_check(call, 2);
+
+    double memory = largest(job, peak_memory() - 2 * (double)job->buffer_bytes);
+
     if (job->rank == 0)
-        printf("{\"bytes\": %zu, \"calls\": %ld, \"seconds\": %.6e}\n", call->count * sizeof(float), calls,
-               seconds / (double)calls);
+        printf("{\"collective\": \"%s\", \"bytes\": %zu, \"calls\": %ld, \"seconds\": %.6e, "
+               "\"extra_memory\": %.0f, \"algorithm\": \"%s\"}\n",
+               collective, bytes, calls, seconds / (double)calls, memory, algorithm);
+}
+
+static size_t largest_buffer(const struct job *job)
+{
+    struct call call = {.ranks = job->ranks};
+    size_t bytes = sizeof(float);
+
+    for (char **row = job->rows; *row; row += 2) {
+        call_shape(&call, row[0], parse_number(row[1]));
+        bytes = call_bytes(&call) > bytes ? call_bytes(&call) : bytes;
+    }
+    return bytes;
+}
+
+static void *run_rank(void *argument)
+{
+    struct job *job = argument;
+
+    bind_to_cpu(job->cpus, job->rank);
+    if (library.start)
+        library.start(job->rank, job->ranks);
+    job->vote = call_with_buffers(job, job->ranks * sizeof(float));
+    prepare(&job->vote, "allreduce", job->ranks * sizeof(float));
+
+    struct call call = call_with_buffers(job, job->buffer_bytes);
+
+    for (char **row = job->rows; *row; row += 2)
+        measure(job, &call, row[0], parse_number(row[1]));
+
+    release_buffers(&call);
+    release_buffers(&job->vote);
+    if (library.stop)
+        library.stop();
+    return NULL;
+}
+
+static void run_threads(const struct job *model)
+{
+    struct job *jobs = calloc(model->ranks, sizeof *jobs);
+
+    if (!jobs)
+        err(EXIT_FAILURE, "Cannot allocate the ranks");
+    for (int rank = 0; rank < model->ranks; rank++) {
+        jobs[rank] = *model;
+        jobs[rank].rank = rank;
+        if (pthread_create(&jobs[rank].thread, NULL, run_rank, &jobs[rank]))
+            errx(EXIT_FAILURE, "Cannot start the thread of rank %d.", rank);
+    }
+    for (int rank = 0; rank < model->ranks; rank++)
+        pthread_join(jobs[rank].thread, NULL);
+    free(jobs);
 }
 
 int main(int argc, char **argv)
 {
-    const char *rank = getenv(library_rank_variable);
+    const char *rank = library.rank_variable ? getenv(library.rank_variable) : "0";
 
-    if (argc <= FIRST_SIZE_ARGUMENT || !rank)
+    if (argc <= FIRST_ROW_ARGUMENT || (argc - FIRST_ROW_ARGUMENT) % 2 || !rank)
         errx(EXIT_FAILURE, "bench/compare starts this program.");
 
     struct job job = {.rank = (int)parse_number(rank),
-                      .ranks = (int)parse_number(argv[2]),
-                      .gathers = strcmp(argv[1], "gather") == 0,
-                      .budget = (double)parse_number(argv[4]) / 1000};
-    int sizes = argc - FIRST_SIZE_ARGUMENT;
-    struct buffers *calls = calloc(sizes, sizeof(*calls));
+                      .ranks = (int)parse_number(argv[1]),
+                      .cpus = argv[2],
+                      .budget = (double)parse_number(argv[3]) / 1000,
+                      .rows = argv + FIRST_ROW_ARGUMENT};
 
-    if (!calls)
-        err(EXIT_FAILURE, "Cannot allocate the list of sizes");
+    job.buffer_bytes = largest_buffer(&job);
 
     /* A rank that outlives its launcher must not spin under the next program. */
-    alarm((unsigned)parse_number(argv[5]));
-    bind_to_cpu(argv[3], job.rank);
-    library_start(job.rank, job.ranks);
-    job.votes = allocate(job.ranks, 1);
-    job.vote = library_prepare_allreduce(&job.votes);
-
-    for (int i = 0; i < sizes; i++) {
-        calls[i] = allocate(parse_number(argv[FIRST_SIZE_ARGUMENT + i]) / sizeof(float), output_parts(&job));
-        measure(&job, &calls[i]);
-    }
-
-    /* The buffers stay until now, because a prepared call may have them registered. */
-    largest(&job, 0);
-    library_stop();
-    for (int i = 0; i < sizes; i++)
-        release(&calls[i]);
-    release(&job.votes);
-    free(calls);
+    alarm((unsigned)parse_number(argv[4]));
+    if (library.rank_variable)
+        run_rank(&job);
+    else
+        run_threads(&job);
     return EXIT_SUCCESS;
 }

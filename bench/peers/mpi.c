@@ -6,9 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char library_rank_variable[] = "OMPI_COMM_WORLD_RANK";
-
-void library_start(int rank, int ranks)
+static void start(int rank, int ranks)
 {
     int size = 0;
 
@@ -18,45 +16,69 @@ void library_start(int rank, int ranks)
         errx(EXIT_FAILURE, "Rank %d is in a job of %d ranks, not %d.", rank, size, ranks);
 }
 
-void library_stop(void)
+static void stop(void)
 {
     MPI_Finalize();
 }
 
-void *library_prepare_allreduce(struct buffers *call)
-{
-    return call;
-}
-
-void library_allreduce(void *prepared)
-{
-    const struct buffers *call = prepared;
-
-    MPI_Allreduce(call->send, call->recv, (int)call->count, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
-}
-
 /* Not MPI_Gather, which may take a tree and so avoid the incast. */
-void library_gather(const struct buffers *call)
+static void incast(const struct call *call)
 {
     MPI_Request *requests = NULL;
     int count = (int)call->count;
-    int rank = 0;
-    int size = 0;
 
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
-    if (rank) {
-        MPI_Send(call->send, count, MPI_FLOAT, 0, 0, MPI_COMM_WORLD);
+    if (call->rank != ROOT) {
+        MPI_Send(call->send, count, MPI_FLOAT, ROOT, 0, MPI_COMM_WORLD);
         return;
     }
 
-    requests = calloc(size, sizeof(MPI_Request));
+    requests = calloc(call->ranks, sizeof(MPI_Request));
     if (!requests)
         err(EXIT_FAILURE, "Cannot allocate the requests");
-    for (int peer = 1; peer < size; peer++)
+    for (int peer = 1; peer < call->ranks; peer++)
         MPI_Irecv(call->recv + peer * call->count, count, MPI_FLOAT, peer, 0, MPI_COMM_WORLD,
                   &requests[peer]);
     memcpy(call->recv, call->send, call->count * sizeof(float));
-    MPI_Waitall(size - 1, requests + 1, MPI_STATUSES_IGNORE);
+    MPI_Waitall(call->ranks - 1, requests + 1, MPI_STATUSES_IGNORE);
     free(requests);
 }
+
+static void run(const struct call *call)
+{
+    float *send = call->send;
+    float *recv = call->recv;
+    int count = (int)call->count;
+
+    switch (call->collective) {
+    case ALLREDUCE:
+        MPI_Allreduce(send, recv, count, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+        break;
+    case REDUCE:
+        MPI_Reduce(send, recv, count, MPI_FLOAT, MPI_SUM, ROOT, MPI_COMM_WORLD);
+        break;
+    case BROADCAST:
+        MPI_Bcast(call->rank == ROOT ? send : recv, count, MPI_FLOAT, ROOT, MPI_COMM_WORLD);
+        break;
+    case REDUCE_SCATTER:
+        MPI_Reduce_scatter_block(send, recv, count, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+        break;
+    case ALLGATHER:
+        MPI_Allgather(send, count, MPI_FLOAT, recv, count, MPI_FLOAT, MPI_COMM_WORLD);
+        break;
+    case GATHER:
+        MPI_Gather(send, count, MPI_FLOAT, recv, count, MPI_FLOAT, ROOT, MPI_COMM_WORLD);
+        break;
+    case SCATTER:
+        MPI_Scatter(send, count, MPI_FLOAT, recv, count, MPI_FLOAT, ROOT, MPI_COMM_WORLD);
+        break;
+    case ALLTOALL:
+        MPI_Alltoall(send, count, MPI_FLOAT, recv, count, MPI_FLOAT, MPI_COMM_WORLD);
+        break;
+    case INCAST:
+        incast(call);
+        break;
+    }
+}
+
+const struct library library = {
+    .rank_variable = "OMPI_COMM_WORLD_RANK", .run = run, .start = start, .stop = stop};

@@ -1,11 +1,11 @@
+/* Plait. COMPARE_MEMORY may be "alloc", for buffers from plait_alloc, or "registered". */
 #include "library.h"
 
 #include <err.h>
 #include <plait/plait.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-
-const char library_rank_variable[] = "PLAIT_RANK";
 
 static plait_group *world;
 
@@ -15,48 +15,115 @@ static void require(plait_status status)
         errx(EXIT_FAILURE, "%s", plait_last_error());
 }
 
-void library_start(int rank, int ranks)
+static void start(int rank, int ranks)
 {
     require(plait_init(NULL, &world));
     if (plait_rank(world) != rank || plait_size(world) != ranks)
         errx(EXIT_FAILURE, "This process is not rank %d of %d.", rank, ranks);
 }
 
-void library_stop(void)
+static void stop(void)
 {
     require(plait_finalize(world));
 }
 
-void *library_prepare_allreduce(struct buffers *call)
+static bool memory_is(const char *kind)
 {
-    return call;
+    const char *wanted = getenv("COMPARE_MEMORY");
+
+    return wanted && strcmp(wanted, kind) == 0;
 }
 
-void library_allreduce(void *prepared)
+static void *allocate(size_t bytes)
 {
-    const struct buffers *call = prepared;
+    void *memory = NULL;
 
-    require(plait_allreduce(world, call->send, call->recv, call->count, PLAIT_F32, PLAIT_SUM, NULL));
+    if (memory_is("alloc"))
+        require(plait_alloc(world, bytes, &memory));
+    else
+        memory = malloc(bytes);
+    if (memory && memory_is("registered"))
+        require(plait_register(world, memory, bytes));
+    return memory;
 }
 
-void library_gather(const struct buffers *call)
+static void release(void *memory)
+{
+    if (memory_is("registered"))
+        require(plait_deregister(world, memory));
+    if (memory_is("alloc"))
+        require(plait_free(world, memory));
+    else
+        free(memory);
+}
+
+static void incast(const struct call *call)
 {
     plait_request **requests = NULL;
-    int size = plait_size(world);
 
-    if (plait_rank(world)) {
-        require(plait_send(world, call->send, call->count, PLAIT_F32, 0, 0, NULL));
+    if (call->rank != ROOT) {
+        require(plait_send(world, call->send, call->count, PLAIT_F32, ROOT, 0, NULL));
         return;
     }
 
-    requests = calloc(size, sizeof(plait_request *));
+    requests = calloc(call->ranks, sizeof(plait_request *));
     if (!requests)
         err(EXIT_FAILURE, "Cannot allocate the requests");
-    for (int peer = 1; peer < size; peer++)
+    for (int peer = 1; peer < call->ranks; peer++)
         require(plait_recv(world, call->recv + peer * call->count, call->count, PLAIT_F32, peer, 0, NULL,
                            &requests[peer]));
     memcpy(call->recv, call->send, call->count * sizeof(float));
-    for (int peer = 1; peer < size; peer++)
+    for (int peer = 1; peer < call->ranks; peer++)
         require(plait_wait(requests[peer]));
     free(requests);
 }
+
+static void run(const struct call *call)
+{
+    float *send = call->send;
+    float *recv = call->recv;
+    size_t count = call->count;
+
+    switch (call->collective) {
+    case ALLREDUCE:
+        require(plait_allreduce(world, send, recv, count, PLAIT_F32, PLAIT_SUM, NULL));
+        break;
+    case REDUCE:
+        require(plait_reduce(world, send, recv, count, PLAIT_F32, PLAIT_SUM, ROOT, NULL));
+        break;
+    case BROADCAST:
+        require(plait_broadcast(world, call->rank == ROOT ? send : recv, count, PLAIT_F32, ROOT, NULL));
+        break;
+    case REDUCE_SCATTER:
+        require(plait_reduce_scatter(world, send, recv, count, PLAIT_F32, PLAIT_SUM, NULL));
+        break;
+    case ALLGATHER:
+        require(plait_allgather(world, send, recv, count, PLAIT_F32, NULL));
+        break;
+    case GATHER:
+        require(plait_gather(world, send, recv, count, PLAIT_F32, ROOT, NULL));
+        break;
+    case SCATTER:
+        require(plait_scatter(world, send, recv, count, PLAIT_F32, ROOT, NULL));
+        break;
+    case ALLTOALL:
+        require(plait_alltoall(world, send, recv, count, PLAIT_F32, NULL));
+        break;
+    case INCAST:
+        incast(call);
+        break;
+    }
+}
+
+static const char *algorithm(void)
+{
+    return plait_last_algorithm(world);
+}
+
+const struct library library = {.rank_variable = "PLAIT_RANK",
+                                .run = run,
+                                .start = start,
+                                .stop = stop,
+                                .allocate = allocate,
+                                .release = release,
+                                .algorithm = algorithm};

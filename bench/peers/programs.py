@@ -1,8 +1,9 @@
 """The programs that race, and each one's settings on each link."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .links import GUEST_DEVICE
+from .plan import Role
 
 Environment = dict[str, str]
 
@@ -14,6 +15,9 @@ class Program:
     library: str
     settings: dict[str, Environment]  # By kind of link.
     wrapper: tuple[str, ...] = ()  # Goes before each rank's command.
+    role: Role = Role.PEER
+    crowded: Environment = field(default_factory=dict)  # More settings, for more ranks than CPUs.
+    only_allreduce: tuple[str, ...] = ()  # The kinds of link on which it has no other collective.
 
 
 def mca(**parameters: str) -> Environment:
@@ -45,25 +49,53 @@ UCX_FABRIC_RC = UCX_FABRIC | {"UCX_TLS": UCX_RC["UCX_TLS"]}
 PLAIT_RC = {"PLAIT_TRANSPORT": "rc"}
 FIRST_DEVICE_ONLY = ("sh", "-c", 'PLAIT_DEVICES=${PLAIT_DEVICES%%,*} exec "$@"', "sh")
 
-PLAIT = Program(
-    "plait",
-    "Plait",
-    "plait",
-    {kind: {"PLAIT_TRANSPORT": kind} for kind in ("shm", "tcp", "rc")} | {"fabric": PLAIT_RC},
-)
+PLAIT_SETTINGS = {kind: {"PLAIT_TRANSPORT": kind} for kind in ("shm", "tcp", "rc")} | {"fabric": PLAIT_RC}
+ALGORITHMS = "doubling halving ring tree binary chain bruck pairwise hierarchical direct sliced".split()
+
+# A rank that spins keeps the CPU from the one that it waits for.
+YIELDING = mca(mpi_yield_when_idle="1")
+
+
+def plait_with(name: str, title: str, more: Environment, role: Role = Role.VARIANT) -> Program:
+    settings = {kind: usual | more for kind, usual in PLAIT_SETTINGS.items()}
+    return Program(name, title, "plait", settings, role=role)
+
+
+def plait_on_fabric(name: str, title: str, more: Environment, wrapper: tuple[str, ...] = ()) -> Program:
+    return Program(name, title, "plait", {"fabric": PLAIT_RC | more}, wrapper, Role.VARIANT)
+
+
+def mpi(name: str, title: str, **settings: Environment) -> Program:
+    return Program(name, title, "mpi", settings, crowded=YIELDING)
+
+
+def limit(name: str, title: str, settings: Environment) -> Program:
+    return Program(name, title, "limit", {"shm": settings}, role=Role.LIMIT, only_allreduce=("shm",))
+
+
+GLOO_SETTINGS = {"shm": {}, "tcp": {}, "rc": {"COMPARE_DEVICE": GUEST_DEVICE}}
 PROGRAMS = {
     program.name: program
     for program in (
-        PLAIT,
-        Program("plait-1", "Plait, 1 path", "plait", {"fabric": PLAIT_RC | {"PLAIT_PATHS": "1"}}),
-        Program("plait-16", "Plait, 16 paths", "plait", {"fabric": PLAIT_RC | {"PLAIT_PATHS": "16"}}),
-        Program("plait-one-rail", "Plait, 1 rail", "plait", {"fabric": PLAIT_RC}, FIRST_DEVICE_ONLY),
-        Program("plait-ud", "Plait, ud", "plait", {"fabric": {"PLAIT_TRANSPORT": "ud"}}),
-        Program("plait-auto", "Plait, auto", "plait", {"fabric": {"PLAIT_TRANSPORT": "auto"}}),
-        Program("openmpi", "Open MPI", "mpi", {"shm": OB1_SHM, "tcp": OB1_TCP, "rc": OB1_RC}),
-        Program("ucx", "UCX", "mpi", {"shm": UCX_SHM, "rc": UCX_RC, "fabric": UCX_FABRIC_RC}),
-        Program("ucx-ud", "UCX, UD", "mpi", {"fabric": UCX_FABRIC | {"UCX_TLS": "ud_verbs,self"}}),
-        Program("ucc", "UCC", "mpi", {"shm": UCX_SHM | WITH_UCC, "rc": UCX_RC | WITH_UCC}),
-        Program("gloo", "Gloo", "gloo", {"shm": {}, "tcp": {}, "rc": {"COMPARE_DEVICE": GUEST_DEVICE}}),
+        plait_with("plait", "Plait", {}, Role.SUBJECT),
+        plait_with("plait-reproducible", "Reproducible", {"PLAIT_REPRODUCIBLE": "1"}),
+        plait_with("plait-alloc", "plait_alloc", {"COMPARE_MEMORY": "alloc"}),
+        plait_with("plait-registered", "Registered", {"COMPARE_MEMORY": "registered"}),
+        *(plait_with(f"plait-{name}", name, {"PLAIT_ALGO": name}, Role.FORCED) for name in ALGORITHMS),
+        plait_on_fabric("plait-1", "Plait, 1 path", {"PLAIT_PATHS": "1"}),
+        plait_on_fabric("plait-16", "Plait, 16 paths", {"PLAIT_PATHS": "16"}),
+        plait_on_fabric("plait-one-rail", "Plait, 1 rail", {}, FIRST_DEVICE_ONLY),
+        plait_on_fabric("plait-ud", "Plait, ud", {"PLAIT_TRANSPORT": "ud"}),
+        plait_on_fabric("plait-auto", "Plait, auto", {"PLAIT_TRANSPORT": "auto"}),
+        mpi("openmpi", "Open MPI", shm=OB1_SHM, tcp=OB1_TCP, rc=OB1_RC),
+        mpi("ucx", "UCX", shm=UCX_SHM, rc=UCX_RC, fabric=UCX_FABRIC_RC),
+        mpi("ucx-ud", "UCX, UD", fabric=UCX_FABRIC | {"UCX_TLS": "ud_verbs,self"}),
+        mpi("ucc", "UCC", shm=UCX_SHM | WITH_UCC, rc=UCX_RC | WITH_UCC),
+        Program("gloo", "Gloo", "gloo", GLOO_SETTINGS, only_allreduce=("rc",)),
+        limit("limit-cached", "Limit, cached", {}),
+        limit("limit-streaming", "Limit, streaming", {"COMPARE_STREAMING": "1"}),
     )
 }
+
+# Words for all of a link's programs in a role.
+GROUPS = {"peers": Role.PEER, "limit": Role.LIMIT, "forced": Role.FORCED}

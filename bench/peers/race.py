@@ -13,11 +13,14 @@ import time
 from pathlib import Path
 from typing import IO
 
-from .plan import Entrant, Race
+from .plan import Entrant, Race, Role, Sample
+from .rows import WITH_PARTS
 from .tools import exit_on_signals
 
 GRACE_SECONDS = 15
 PACKET_BYTES_MAX = 4096
+PRUNE_AFTER_ROUNDS = 2
+PRUNE_FACTOR = 1.25
 
 
 class RunError(Exception):
@@ -51,7 +54,7 @@ def launch(entrant: Entrant, seconds: int, output: IO[bytes]) -> bool:
         processes = []
         for command in entrant.commands:
             process = subprocess.Popen(
-                command,
+                command + [str(word) for row in entrant.rows for word in row],
                 env=environment,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
@@ -68,6 +71,11 @@ def packets_sent(race: Race) -> int:
     return sum(int(counter.read_text()) for counter in counters)
 
 
+def least_bytes_sent(sample: Sample) -> int:
+    """By all ranks in one call. Half of a buffer of parts may stay where it is."""
+    return sample.bytes // 2 if sample.collective in WITH_PARTS else sample.bytes
+
+
 def run_once(race: Race, entrant: Entrant) -> None:
     packets_before = packets_sent(race) if race.device else 0
     with tempfile.TemporaryFile() as output:
@@ -80,18 +88,32 @@ def run_once(race: Race, entrant: Entrant) -> None:
     if failure:
         raise RunError(failure, text)
 
-    rows = [json.loads(line) for line in text.splitlines() if line.startswith('{"bytes"')]
-    if [row["bytes"] for row in rows] != race.sizes:
-        raise RunError("failed", f"It did not report every size.\n{text}")
+    samples = [Sample(**json.loads(line)) for line in text.splitlines() if line.startswith('{"collective"')]
+    if [(sample.collective, sample.bytes) for sample in samples] != entrant.rows:
+        raise RunError("failed", f"It did not report every row.\n{text}")
 
     # A library that quietly took shared memory would win.
-    packets_needed = sum(row["calls"] * max(1, row["bytes"] // PACKET_BYTES_MAX) for row in rows)
+    packets_needed = sum(each.calls * max(1, least_bytes_sent(each) // PACKET_BYTES_MAX) for each in samples)
     if race.device and packets_sent(race) - packets_before < packets_needed:
         raise RunError("failed", f"Too few packets left {race.device}, so the data took another way.\n{text}")
 
-    for row in rows:
-        entrant.seconds.setdefault(row["bytes"], []).append(row["seconds"])
-        entrant.calls.setdefault(row["bytes"], []).append(row["calls"])
+    # A collective that lacks the forced algorithm has made its own choice.
+    if entrant.role == Role.FORCED:
+        samples = [sample for sample in samples if sample.algorithm == entrant.environment["PLAIT_ALGO"]]
+    entrant.samples += samples
+    entrant.rows = [row for row in entrant.rows if entrant.samples_of(row)]
+
+
+def prune(rivals: list[Entrant]) -> None:
+    """Takes a row from a program whose best round is well behind a rival's worst."""
+    for entrant in rivals:
+        entrant.rows = [
+            row
+            for row in entrant.rows
+            if not entrant.failure
+            and min(entrant.times(row))
+            <= PRUNE_FACTOR * min(max(times) for rival in rivals if (times := rival.times(row)))
+        ]
 
 
 def run_rounds(race: Race) -> None:
@@ -101,13 +123,17 @@ def run_rounds(race: Race) -> None:
         # The order turns, so that no program always runs first.
         first = number % len(race.entrants)
         for entrant in race.entrants[first:] + race.entrants[:first]:
-            if entrant.failure:
+            if entrant.failure or not entrant.rows:
                 continue
             try:
                 run_once(race, entrant)
             except RunError as error:
                 entrant.failure, entrant.output = error.args
                 print(f"{entrant.title}: {entrant.failure}\n{entrant.output}", file=sys.stderr, flush=True)
+
+        if race.prunes and number + 1 >= PRUNE_AFTER_ROUNDS:
+            for role in (Role.PEER, Role.LIMIT, Role.FORCED):
+                prune(race.in_role(role))
 
 
 def main(file: Path) -> None:

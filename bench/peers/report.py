@@ -1,152 +1,152 @@
-"""Turns a finished race into ratios, a Markdown table and JSON."""
+"""Turns finished races into Markdown and JSON."""
 
-import math
-import platform
-import re
 import statistics
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from collections.abc import Callable
+from dataclasses import asdict
 
-from .fabrics import Target
 from .links import Link
-from .options import parse_sizes
-from .plan import Entrant, Race
+from .plan import Entrant, Race, Role
+from .results import Result, results_of
+from .rows import MIB, TITLES, format_size
+from .targets import verdicts
+from .text import describe_processor, format_table, format_time
 
-JSON_VERSION = 1
-PATTERN_TITLES = {"allreduce": "All-reduce", "gather": "Gather to rank 0"}
+JSON_VERSION = 2
 
-
-@dataclass(frozen=True)
-class Report:
-    race: Race
-    link: Link
-    subject: Entrant | None  # The one whose time divides the best of the others'.
-
-    def time(self, entrant: Entrant, size: int) -> float | None:
-        return None if entrant.failure else self.link.statistic(entrant.seconds[size])
-
-    def ratio(self, size: int) -> float | None:
-        ours = self.time(self.subject, size) if self.subject else None
-        others = [self.time(entrant, size) for entrant in self.race.entrants if entrant is not self.subject]
-        best = min((time for time in others if time), default=None)
-        return best / ours if best and ours else None
-
-    def ratios(self) -> list[float]:
-        """One for each size, or none at all."""
-        return [ratio for ratio in map(self.ratio, self.race.sizes) if ratio]
-
-    def geometric_mean(self) -> float | None:
-        return statistics.geometric_mean(self.ratios()) if self.ratios() else None
-
-    def cell(self, entrant: Entrant, size: int) -> str:
-        time = self.time(entrant, size)
-        if not time:
-            return str(entrant.failure)
-        if not self.link.fabric:
-            return format_time(time)
-
-        # Each job's QPs hash onto the paths anew, so the spread is part of the result.
-        rounds = entrant.seconds[size]
-        return f"{format_time(time)} ({format_time(min(rounds))} to {format_time(max(rounds))})"
-
-    def verdict(self, target: Target, size: int) -> str | None:
-        """None if a program that the target needs has no result."""
-        times = {each.name: self.time(each, size) for each in self.race.entrants}
-        ours = times.get(target.program)
-        if not ours:
-            return None
-
-        if not target.baseline:
-            claim = f"takes {format_time(ours)}; at most {format_time(target.bound)}"
-            met = ours <= target.bound
-        elif theirs := times.get(target.baseline):
-            claim = f"is {theirs / ours:.2f} times as fast as `{target.baseline}`; at least {target.bound}"
-            met = theirs / ours >= target.bound
-        else:
-            return None
-        return f"`{target.program}` {claim} is the target: {'met' if met else 'MISSED'}."
-
-    def verdicts(self) -> list[str]:
-        """A fabric's targets hold only for its own size and number of ranks."""
-        fabric = self.link.fabric
-        if not fabric or self.race.ranks != fabric.hosts:
-            return []
-        sizes = set(parse_sizes(fabric.size)) & set(self.race.sizes)
-        return [text for size in sizes for target in fabric.targets if (text := self.verdict(target, size))]
-
-    def markdown(self) -> str:
-        race = self.race
-        rows = [["Size", *(entrant.title for entrant in race.entrants)]]
-        rows += [
-            [format_size(size), *(self.cell(each, size) for each in race.entrants)] for size in race.sizes
-        ]
-        if self.ratios():
-            for row, text in zip(rows, ["Ratio", *(f"{ratio:.2f}" for ratio in self.ratios())], strict=True):
-                row.append(text)
-
-        lines = [
-            f"{PATTERN_TITLES[self.link.pattern]} of float32 {self.link.title}, "
-            f"{race.ranks} ranks on {len(race.cpus)} CPUs: "
-            f"the time of a call, as the {self.link.statistic_name} of {race.rounds} "
-            f"{'round' if race.rounds == 1 else 'rounds'}.",
-            "",
-            *format_table(rows),
-            "",
-        ]
-        if self.subject and self.ratios():
-            lines.append(
-                f"The ratio is the best other time over {self.subject.title}'s. "
-                f"Geometric mean: {self.geometric_mean():.2f}."
-            )
-        lines += self.verdicts()
-        versions = dict.fromkeys(entrant.version for entrant in race.entrants)
-        lines.append(f"Measured on {describe_processor()} with {', '.join(versions)}.")
-        return "\n".join(lines)
-
-    def json(self) -> dict[str, object]:
-        results = [
-            {
-                "bytes": size,
-                "seconds": {entrant.name: self.time(entrant, size) for entrant in self.race.entrants},
-                "ratio": self.ratio(size),
-            }
-            for size in self.race.sizes
-        ]
-        return {
-            "version": JSON_VERSION,
-            "collective": self.link.pattern,
-            "link": self.link.name,
-            "statistic": self.link.statistic_name,
-            "processor": describe_processor(),
-            "results": results,
-            "geometric_mean": self.geometric_mean(),
-            "targets": self.verdicts(),
-            "race": asdict(self.race),
-        }
+Figure = Callable[[Result], float | None]
+FIGURES: dict[str, Figure] = {
+    "Ratio": Result.ratio,
+    "Over limit": lambda result: result.over(Role.LIMIT),
+    "Over forced": lambda result: result.over(Role.FORCED),
+}
 
 
-def describe_processor() -> str:
-    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    return model[1] if model else platform.machine()
+def geometric_mean(figure: Figure, results: list[Result]) -> float | None:
+    figures = [value for value in map(figure, results) if value]
+    return statistics.geometric_mean(figures) if figures else None
 
 
-def format_size(size: int) -> str:
-    for unit, scale in (("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)):
-        if size % scale == 0:
-            return f"{size // scale} {unit}"
-    return f"{size} B"
+def format_figure(figure: float | None) -> str:
+    return f"{figure:.2f}" if figure else "-"
 
 
-def format_time(seconds: float) -> str:
-    unit, value = ("us", seconds * 1e6) if seconds < 1e-3 else ("ms", seconds * 1e3)
-    decimals = max(0, 2 - math.floor(math.log10(value)))
-    return f"{value:.{decimals}f} {unit}"
+def time_cell(result: Result, entrant: Entrant) -> str:
+    time = result.time(entrant)
+    if not time:
+        return entrant.failure or "-"
+
+    rounds = entrant.times(result.row)
+    text = format_time(time) + ("*" if len(rounds) < result.race.rounds else "")
+    # Each job's QPs hash onto the paths anew, so the spread is part of the result.
+    if result.link.fabric:
+        return f"{text} ({format_time(min(rounds))} to {format_time(max(rounds))})"
+    if entrant.role == Role.VARIANT and (cost := result.cost(entrant)):
+        return f"{text} ({cost:.2f}x)"
+    return text
 
 
-def format_table(rows: list[list[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rule = ["-" * (width - 1) + ":" for width in widths]
+def memory_cell(result: Result, entrant: Entrant) -> str:
+    memory = result.extra_memory(entrant)
+    return "-" if memory is None else f"{memory / MIB:.1f} MiB"
+
+
+def program_columns(results: list[Result], cell: Callable[[Result, Entrant], str]) -> list[list[str]]:
     return [
-        "| " + " | ".join(text.rjust(width) for text, width in zip(row, widths, strict=True)) + " |"
-        for row in [rows[0], rule, *rows[1:]]
+        ["Size", *(format_size(result.row.bytes) for result in results)],
+        *([each.title, *(cell(result, each) for result in results)] for each in results[0].race.entrants),
     ]
+
+
+def figure_columns(results: list[Result]) -> list[list[str]]:
+    # A fabric's programs are mostly Plait's own, so its targets take the place of the ratio.
+    if results[0].link.fabric:
+        return []
+    return [
+        ["Choice", *(result.choice() or "-" for result in results)],
+        *([title, *(format_figure(figure(each)) for each in results)] for title, figure in FIGURES.items()),
+    ]
+
+
+def table(results: list[Result], columns: list[list[str]]) -> list[str]:
+    if len({result.row.collective for result in results}) > 1:
+        columns = [["Collective", *(TITLES[result.row.collective] for result in results)], *columns]
+    filled = [column for column in columns if set(column[1:]) != {"-"}]
+    return ["", *format_table([list(row) for row in zip(*filled, strict=True)]), ""]
+
+
+def race_markdown(race: Race, link: Link, *, shows_memory: bool) -> str:
+    results = results_of(race, link)
+    collectives = list(dict.fromkeys(row.collective for row in race.rows))
+    lines = [
+        f"{TITLES[collectives[0]] if len(collectives) == 1 else 'Collectives'} of float32 {link.title}, "
+        f"{race.ranks} ranks on {len(race.cpus)} CPUs: the time of a call, as the {link.statistic_name} of "
+        f"{race.rounds} {'round' if race.rounds == 1 else 'rounds'}.",
+        *table(results, program_columns(results, time_cell) + figure_columns(results)),
+    ]
+    if shows_memory:
+        lines += ["A rank's peak memory so far, beyond its two buffers:"]
+        lines += table(results, program_columns(results, memory_cell))
+    return "\n".join(lines)
+
+
+def describe_means(results: list[Result]) -> list[str]:
+    lines = []
+    if mean := geometric_mean(Result.ratio, results):
+        lines.append(f"The ratio is the best peer's time over Plait's. Geometric mean: {mean:.2f}.")
+
+    by_collective = [
+        f"{title.lower()} {mean:.2f}"
+        for name, title in TITLES.items()
+        if (mean := geometric_mean(Result.ratio, [each for each in results if each.row.collective == name]))
+    ]
+    if len(by_collective) > 1:
+        lines.append(f"By collective: {', '.join(by_collective)}.")
+
+    costs: dict[str, list[float]] = {}
+    for result in results:
+        for entrant in result.race.in_role(Role.VARIANT):
+            if cost := result.cost(entrant):
+                costs.setdefault(entrant.name, []).append(cost)
+    return lines + [
+        f"`{name}` takes {statistics.geometric_mean(each):.2f} times Plait's time in the geometric mean."
+        for name, each in costs.items()
+    ]
+
+
+def summary_markdown(races: list[Race], link: Link, *, judges: bool) -> str:
+    results = [result for race in races for result in results_of(race, link)]
+    lines = [] if link.fabric else describe_means(results)
+    if judges:
+        lines += [f"- {text}" for text in verdicts(link, results)]
+    lines.append("")
+    if races[0].prunes:
+        lines.append("A time with * is of fewer rounds, since it was far from the best.")
+    versions = dict.fromkeys(entrant.version for race in races for entrant in race.entrants)
+    lines.append(f"Measured on {describe_processor()} with {', '.join(versions)}.")
+    return "\n".join(lines)
+
+
+def describe(result: Result) -> dict[str, object]:
+    return {
+        "collective": result.row.collective,
+        "ranks": result.race.ranks,
+        "bytes": result.row.bytes,
+        "seconds": {entrant.name: result.time(entrant) for entrant in result.race.entrants},
+        "extra_memory": {entrant.name: result.extra_memory(entrant) for entrant in result.race.entrants},
+        "choice": result.choice() or None,
+        **{title.lower().replace(" ", "_"): figure(result) for title, figure in FIGURES.items()},
+    }
+
+
+def report_json(races: list[Race], link: Link, *, judges: bool) -> dict[str, object]:
+    results = [result for race in races for result in results_of(race, link)]
+    return {
+        "version": JSON_VERSION,
+        "link": link.name,
+        "statistic": link.statistic_name,
+        "processor": describe_processor(),
+        "results": [describe(result) for result in results],
+        "geometric_mean": geometric_mean(Result.ratio, results),
+        "targets": list(verdicts(link, results)) if judges else [],
+        "races": [asdict(race) for race in races],
+    }

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median
 
-from peers.report import describe_processor, format_table
+from peers.text import describe_processor, format_table
 
 from .experiments import CONNECTIONS, Sample, Samples
 
