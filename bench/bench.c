@@ -5,11 +5,12 @@
 #include "bench/fairness/fairness.h"
 #include "bench/qp/qp.h"
 #include "bench/scale/scale.h"
+#include "tools/command.h"
+#include "tools/text.h"
 
-static const struct command benchmarks[] = {
-    {"allreduce", "Time an all-reduce over a range of sizes.", collective_main, &allreduce_collective},
-    {"broadcast", "Time a broadcast over a range of sizes.", collective_main, &broadcast_collective},
-    {"alltoall", "Time an all-to-all over a range of sizes.", collective_main, &alltoall_collective},
+#include <string.h>
+
+static const struct command others[] = {
     {"qp", "Measure connections by their number, dedicated beside pooled.", qp_main, NULL},
     {"fairness", "Time a small all-reduce beside large messages on the same QP.", fairness_main, NULL},
     {"scale", "Run a collective on simulated hosts, by rank count and budget.", scale_bench_main, NULL},
@@ -17,7 +18,22 @@ static const struct command benchmarks[] = {
     {0},
 };
 
-const struct menu bench_menu = {
-    "Benchmarks. Start one under `plait run` for more than one rank: plait run -n 4 plait bench allreduce",
-    benchmarks,
-};
+int bench_main(int argc, char **argv, const void *context)
+{
+    struct command benchmarks[COLLECTIVE_COUNT + COUNT_OF(others)];
+    struct menu menu = {
+        "Benchmarks. Start one under `plait run` for more than one rank: plait run -n 4 plait bench "
+        "allreduce",
+        benchmarks,
+    };
+
+    (void)context;
+    for (int index = 0; index < COLLECTIVE_COUNT; index++) {
+        const struct collective *collective = &collectives[index];
+
+        benchmarks[index] =
+            (struct command){collective->name, collective->summary, collective_main, collective};
+    }
+    memcpy(benchmarks + COLLECTIVE_COUNT, others, sizeof others);
+    return menu_main(argc, argv, &menu);
+}

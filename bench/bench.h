@@ -2,8 +2,6 @@
 #ifndef PLAIT_BENCH_BENCH_H
 #define PLAIT_BENCH_BENCH_H
 
-#include "tools/command.h"
-
-extern const struct menu bench_menu;
+int bench_main(int argc, char **argv, const void *context);
 
 #endif

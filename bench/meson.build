@@ -1,9 +1,7 @@
 bench_sources = files(
   'bench.c',
-  'collective/allreduce.c',
-  'collective/alltoall.c',
-  'collective/broadcast.c',
   'collective/buffers.c',
+  'collective/collective.c',
   'collective/command.c',
   'collective/measure.c',
   'collective/options.c',
@@ -11,6 +9,7 @@ bench_sources = files(
   'collective/report.c',
   'collective/sweep.c',
   'collective/table.c',
+  'collective/trial.c',
   'collective/types.c',
   'collective/values.c',
   'fairness/bulk.c',

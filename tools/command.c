@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    SUMMARY_COLUMN = 14
+    SUMMARY_COLUMN = 19
 };
 
 static void print_help(const struct menu *menu)
@@ -29,7 +29,7 @@ int menu_main(int argc, char **argv, const void *context)
 {
     const struct menu *menu = context;
     const char *word = argc > 1 ? argv[1] : "";
-    char allowed[256] = "";
+    char allowed[512] = "";
 
     if (!strcmp(word, "--help") || !strcmp(word, "-h")) {
         print_help(menu);

@@ -9,7 +9,7 @@
 
 static const struct command commands[] = {
     {"run", "Start the ranks of a job on this host.", run_main, NULL},
-    {"bench", "Time collectives and connections, and verify the results.", menu_main, &bench_menu},
+    {"bench", "Time collectives and connections, and verify the results.", bench_main, NULL},
     {"info", "Show the RDMA ports, the choices Plait would make, and the settings.", info_main, NULL},
     {0},
 };

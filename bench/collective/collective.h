@@ -1,42 +1,47 @@
-/* What the sweep needs to know about a collective. */
+/* The collectives that can be measured. */
 #ifndef PLAIT_BENCH_COLLECTIVE_COLLECTIVE_H
 #define PLAIT_BENCH_COLLECTIVE_COLLECTIVE_H
 
-#include "bench/collective/values.h"
+#include <plait/plait.h>
+#include <stdbool.h>
 
-/* One call of a collective, as this rank makes it. */
-struct trial {
-    plait_group *group;
-    int rank;
-    struct problem problem;
-    int root;     /* -1 if the collective has none. */
-    size_t count; /* What the call is given. */
-    size_t bytes; /* In each buffer. */
-    void *send;
-    void *receive; /* The same as `send` for a call in place. */
+enum {
+    COLLECTIVE_COUNT = 15
 };
+
+struct trial;
 
 struct collective {
     const char *name;
-    bool reduces;
-    bool has_root;
-    bool has_part_per_rank; /* A buffer holds a part for each rank, and the count is one part's. */
-
-    /* Bus bandwidth over algorithm bandwidth. */
-    double (*bus_factor)(int ranks);
-
-    /* Writes this rank's input, and poisons the output wherever it is not also the input. */
-    void (*prepare)(const struct trial *trial);
-
+    const char *summary;
     plait_status (*call)(const struct trial *trial, plait_request **request);
-
-    /* The wrong elements in this rank's output. */
-    uint64_t (*count_wrong)(const struct trial *trial);
+    bool reduces;
+    bool splits; /* The input has a part for each rank. */
+    bool joins;  /* The output has a part from each rank. */
+    bool from_root;
+    bool to_root;
+    bool is_uneven; /* The parts differ in size. */
+    bool is_empty;
+    bool needs_two_buffers;
 };
 
-extern const struct collective allreduce_collective;
-extern const struct collective alltoall_collective;
-extern const struct collective broadcast_collective;
+extern const struct collective collectives[COLLECTIVE_COUNT];
+
+/* NULL if there is none of that name. */
+const struct collective *collective_named(const char *name);
+
+/* Bus bandwidth over algorithm bandwidth. */
+double collective_bus_factor(const struct collective *collective, int ranks);
+
+static inline bool collective_has_root(const struct collective *collective)
+{
+    return collective->from_root || collective->to_root;
+}
+
+static inline bool collective_has_parts(const struct collective *collective)
+{
+    return collective->splits || collective->joins;
+}
 
 /* A command whose context is a struct collective. */
 int collective_main(int argc, char **argv, const void *context);

@@ -89,7 +89,7 @@ static int run_in_world(const struct collective *collective, const struct option
     struct sweep sweep = {.collective = collective, .options = options, .group = world};
     FILE *file;
 
-    if (collective->has_root && options->root >= plait_size(world)) {
+    if (collective_has_root(collective) && options->root >= plait_size(world)) {
         complain("-r (--root) cannot be \"%d\". Allowed: a rank from 0 to %d, or all.", options->root,
                  plait_size(world) - 1);
         return EXIT_USAGE;

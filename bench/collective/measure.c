@@ -8,7 +8,6 @@ enum {
 
 /* Once a call has failed, `status` keeps its error and nothing more is issued. */
 struct caller {
-    const struct collective *collective;
     const struct options *options;
     const struct trial *trial;
     plait_status status;
@@ -45,11 +44,9 @@ static void issue(struct caller *caller)
         return;
 
     caller->status =
-        caller->collective->call(caller->trial, blocks ? NULL : &caller->requests[caller->pending]);
+        caller->trial->collective->call(caller->trial, blocks ? NULL : &caller->requests[caller->pending]);
     if (caller->status == PLAIT_OK && !blocks)
         caller->pending++;
-    if (blocking == BLOCKING_CALL_AND_BARRIER)
-        barrier(caller);
 }
 
 /* Returns the seconds that count. */
@@ -59,8 +56,12 @@ static double iterate(struct caller *caller, int iterations)
     double untimed = 0;
 
     for (int iteration = 0; iteration < iterations && caller->status == PLAIT_OK; iteration++) {
-        for (int call = 0; call < caller->options->calls_per_iteration && caller->status == PLAIT_OK; call++)
+        for (int call = 0; call < caller->options->calls_per_iteration && caller->status == PLAIT_OK;
+             call++) {
             issue(caller);
+            if (caller->options->blocking == BLOCKING_CALL_AND_BARRIER)
+                barrier(caller);
+        }
 
         if (caller->options->blocking == BLOCKING_ITERATION) {
             wait_for_all(caller);
@@ -92,16 +93,18 @@ static plait_status average_time(const struct trial *trial, enum average average
     return plait_allreduce(trial->group, time, time, 1, PLAIT_F64, ops[average], NULL);
 }
 
-plait_status measure(const struct collective *collective, const struct options *options, struct trial *trial,
-                     struct measurement *out)
+plait_status measure(const struct options *options, struct trial *trial, struct measurement *out)
 {
-    struct caller caller = {.collective = collective, .options = options, .trial = trial};
+    struct caller caller = {.options = options, .trial = trial};
     uint64_t wrong_here = 0;
     uint64_t wrong = 0;
 
-    collective->prepare(trial);
+    trial_prepare(trial);
     iterate(&caller, options->warmups);
     call_once(&caller);
+
+    const char *algorithm = plait_last_algorithm(trial->group);
+
     barrier(&caller);
 
     double seconds =
@@ -112,9 +115,9 @@ plait_status measure(const struct collective *collective, const struct options *
 
     for (int check = 0; check < options->checks && caller.status == PLAIT_OK; check++) {
         trial->problem.run++;
-        collective->prepare(trial);
+        trial_prepare(trial);
         call_once(&caller);
-        wrong_here += collective->count_wrong(trial);
+        wrong_here += trial_count_wrong(trial);
     }
 
     plait_status status = caller.status;
@@ -126,9 +129,11 @@ plait_status measure(const struct collective *collective, const struct options *
     if (status != PLAIT_OK)
         return status;
 
+    out->algorithm = algorithm;
     out->microseconds = seconds * 1e6;
     out->algorithm_bandwidth = seconds > 0 ? (double)trial->bytes / seconds / 1e9 : 0;
-    out->bus_bandwidth = out->algorithm_bandwidth * collective->bus_factor(trial->problem.ranks);
+    out->bus_bandwidth =
+        out->algorithm_bandwidth * collective_bus_factor(trial->collective, trial->problem.ranks);
 
     /* The sum comes from the code under test, which must not be able to hide what this rank saw. */
     out->wrong = wrong > wrong_here ? wrong : wrong_here;

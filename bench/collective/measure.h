@@ -8,11 +8,11 @@ struct measurement {
     double microseconds;        /* For one call. */
     double algorithm_bandwidth; /* GB/s. */
     double bus_bandwidth;
-    uint64_t wrong; /* Elements, over all ranks and verified runs. */
+    const char *algorithm; /* NULL if the call has no such form. */
+    uint64_t wrong;        /* Elements, over all ranks and verified runs. */
 };
 
 /* Every rank calls it, and gets the same figures. It advances the trial's run. */
-plait_status measure(const struct collective *collective, const struct options *options, struct trial *trial,
-                     struct measurement *out);
+plait_status measure(const struct options *options, struct trial *trial, struct measurement *out);
 
 #endif

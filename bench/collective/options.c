@@ -19,7 +19,7 @@ static const struct flag flags[] = {
     {'m', "agg_iters", "N", "Calls in an iteration (1)."},
     {'N', "run_cycles", "N", "Repeats of the sweep; 0 is endless (1)."},
     {'c', "check", "N", "Verified runs of each size; 0 is none (1)."},
-    {'o', "op", "NAME", "sum, prod, max, min, avg, band, bor, bxor or all (sum)."},
+    {'o', "op", "NAME", "sum, prod, max, min, avg, band, bor, bxor, mulsum or all (sum)."},
     {'d', "datatype", "NAME",
      "int8, uint8, int32, uint32, int64, uint64, half or float16, float or float32, double or float64, "
      "bfloat16, or all (float)."},
@@ -182,11 +182,14 @@ struct options options_parse(const struct collective *collective, int argc, char
     flags_parse(&usage, argc, argv, take_flag, &options);
     options.least_bandwidth = least_bandwidth();
 
+    if (collective->is_empty)
+        options.least_bytes = options.most_bytes = 0;
     if (options.least_bytes > options.most_bytes)
         refuse("-b (--minbytes) is %zu, which is more than the %zu of -e (--maxbytes). Both default to 32M.",
                options.least_bytes, options.most_bytes);
     if (collective->reduces && options.op && options.type && !op_takes_type(options.op, options.type))
-        refuse("-o %s cannot reduce %s. Give -d an integer type.", options.op->name, options.type->name);
+        refuse("-o %s cannot reduce %s. Give -d %s type.", options.op->name, options.type->name,
+               options.type->precision ? "an integer" : "a floating-point");
     if (options.json_path && !options.cycles)
         refuse("-J writes its report at the end, and -N 0 never ends. Give -N a number of cycles.");
     return options;

@@ -2,7 +2,7 @@
 #ifndef PLAIT_BENCH_COLLECTIVE_OPTIONS_H
 #define PLAIT_BENCH_COLLECTIVE_OPTIONS_H
 
-#include "bench/collective/collective.h"
+#include "bench/collective/trial.h"
 
 enum {
     EVERY_ROOT = -1

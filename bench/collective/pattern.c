@@ -70,9 +70,11 @@ void pattern_write(const struct pattern *pattern, void *buffer)
 
 void pattern_poison(const struct pattern *pattern, void *buffer)
 {
-    struct pattern complement = {.count = pattern->count, .width = pattern->width, .run = pattern->run};
     size_t bytes = least_of(pattern->count, PATTERN_SLOTS) * pattern->width;
+    struct pattern complement;
 
+    /* An initializer would clear the whole table for each short part. */
+    memcpy(&complement, pattern, offsetof(struct pattern, table));
     for (size_t index = 0; index < bytes; index++)
         complement.table[index] = (unsigned char)~pattern->table[index];
     pattern_write(&complement, buffer);

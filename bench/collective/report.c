@@ -36,8 +36,12 @@ json_t *report_create(const struct collective *collective, const struct options 
 
 static json_t *describe_measurement(const struct measurement *measurement, bool checked)
 {
+    if (!measurement->algorithm)
+        return json_null();
+
     json_t *object = json_object();
 
+    json_object_set_new(object, "algorithm", json_string(measurement->algorithm));
     json_object_set_new(object, "time_us", json_real(measurement->microseconds));
     json_object_set_new(object, "algbw", json_real(measurement->algorithm_bandwidth));
     json_object_set_new(object, "busbw", json_real(measurement->bus_bandwidth));

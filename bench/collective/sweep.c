@@ -7,14 +7,10 @@ enum {
     PART_UNIT = 16 /* nccl-tests rounds a rank's part down to a multiple of these bytes. */
 };
 
-static plait_status measure_from(struct sweep *sweep, struct trial *trial, void *send,
-                                 struct measurement *out)
+static plait_status measure_and_judge(struct sweep *sweep, struct trial *trial, struct measurement *out)
 {
     struct verdict *verdict = &sweep->verdict;
-
-    trial->send = send;
-
-    plait_status status = measure(sweep->collective, sweep->options, trial, out);
+    plait_status status = measure(sweep->options, trial, out);
 
     if (status != PLAIT_OK)
         return status;
@@ -27,20 +23,16 @@ static plait_status measure_from(struct sweep *sweep, struct trial *trial, void 
     return PLAIT_OK;
 }
 
-static void set_size(const struct collective *collective, struct trial *trial, size_t bytes)
+static void set_size(struct trial *trial, size_t bytes)
 {
-    size_t width = plait_type_size(trial->problem.type->id);
-    size_t parts = collective->has_part_per_rank ? (size_t)trial->problem.ranks : 1;
-    size_t unit = collective->has_part_per_rank ? PART_UNIT : width;
-    size_t part_bytes = bytes / parts / unit * unit;
-
-    trial->count = part_bytes / width;
-    trial->bytes = part_bytes * parts;
+    if (collective_has_parts(trial->collective))
+        bytes = bytes / (size_t)trial->problem.ranks / PART_UNIT * PART_UNIT;
+    trial_set_count(trial, bytes / plait_type_size(trial->problem.type->id));
 }
 
 static plait_status run_size(struct sweep *sweep, struct trial *trial, size_t bytes)
 {
-    set_size(sweep->collective, trial, bytes);
+    set_size(trial, bytes);
 
     struct result result = {
         .bytes = trial->bytes,
@@ -50,10 +42,15 @@ static plait_status run_size(struct sweep *sweep, struct trial *trial, size_t by
         .root = trial->root,
         .checked = sweep->options->checks > 0,
     };
-    plait_status status = measure_from(sweep, trial, sweep->buffers.send, &result.out_of_place);
 
-    if (status == PLAIT_OK)
-        status = measure_from(sweep, trial, sweep->buffers.receive, &result.in_place);
+    trial->send = sweep->buffers.send;
+    trial->receive = sweep->buffers.receive;
+
+    plait_status status = measure_and_judge(sweep, trial, &result.out_of_place);
+
+    trial_set_in_place(trial, sweep->buffers.receive);
+    if (status == PLAIT_OK && !sweep->collective->needs_two_buffers)
+        status = measure_and_judge(sweep, trial, &result.in_place);
     if (status != PLAIT_OK)
         return status;
 
@@ -80,7 +77,7 @@ static plait_status run_roots(struct sweep *sweep, struct trial *trial)
     int wanted = sweep->options->root;
     plait_status status = PLAIT_OK;
 
-    if (!sweep->collective->has_root)
+    if (!collective_has_root(sweep->collective))
         return run_sizes(sweep, trial);
 
     for (trial->root = 0; trial->root < trial->problem.ranks && status == PLAIT_OK; trial->root++) {
@@ -121,17 +118,12 @@ static plait_status run_types(struct sweep *sweep, struct trial *trial)
 
 plait_status sweep_run(struct sweep *sweep)
 {
-    struct trial trial = {
-        .group = sweep->group,
-        .rank = plait_rank(sweep->group),
-        .problem.ranks = plait_size(sweep->group),
-        .root = -1,
-        .receive = sweep->buffers.receive,
-    };
+    struct trial trial = {0};
     uint64_t cycles = sweep->options->cycles ? (uint64_t)sweep->options->cycles : UINT64_MAX;
-    plait_status status = PLAIT_OK;
+    plait_status status = trial_create(sweep->collective, sweep->group, &trial);
 
     for (uint64_t cycle = 0; cycle < cycles && status == PLAIT_OK; cycle++)
         status = run_types(sweep, &trial);
+    trial_destroy(&trial);
     return status;
 }

@@ -2,18 +2,19 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
     TIME_WIDTH = 7,
     FIGURE_WIDTH = 6
 };
 
-static void print_headings(const char *const first[5], const char *const figures[4])
+static void print_headings(const char *const first[5], const char *const figures[4], const char *last)
 {
     printf("#%11s  %12s  %8s  %6s  %6s", first[0], first[1], first[2], first[3], first[4]);
     for (int placement = 0; placement < 2; placement++)
         printf("  %7s  %6s  %6s  %6s", figures[0], figures[1], figures[2], figures[3]);
-    putchar('\n');
+    puts(last);
 }
 
 void table_print_header(const struct collective *collective, const struct options *options, int ranks)
@@ -30,9 +31,9 @@ void table_print_header(const struct collective *collective, const struct option
 
     printf("#%75s%31s\n", "out-of-place", "in-place");
     print_headings((const char *[]){"size", "count", "type", "redop", "root"},
-                   (const char *[]){"time", "algbw", "busbw", "#wrong"});
+                   (const char *[]){"time", "algbw", "busbw", "#wrong"}, "  algorithm");
     print_headings((const char *[]){"(B)", "(elements)", "", "", ""},
-                   (const char *[]){"(us)", "(GB/s)", "(GB/s)", ""});
+                   (const char *[]){"(us)", "(GB/s)", "(GB/s)", ""}, "");
     fflush(stdout);
 }
 
@@ -48,6 +49,11 @@ static void print_figure(double figure, int width)
 
 static void print_measurement(const struct measurement *measurement, bool checked)
 {
+    if (!measurement->algorithm) {
+        printf("  %7s  %6s  %6s  %6s", "N/A", "N/A", "N/A", "N/A");
+        return;
+    }
+
     print_figure(measurement->microseconds, TIME_WIDTH);
     print_figure(measurement->algorithm_bandwidth, FIGURE_WIDTH);
     print_figure(measurement->bus_bandwidth, FIGURE_WIDTH);
@@ -63,6 +69,10 @@ void table_print_result(const struct result *result)
            result->root);
     print_measurement(&result->out_of_place, result->checked);
     print_measurement(&result->in_place, result->checked);
+
+    printf("  %s", result->out_of_place.algorithm);
+    if (result->in_place.algorithm && strcmp(result->in_place.algorithm, result->out_of_place.algorithm) != 0)
+        printf("/%s", result->in_place.algorithm);
     putchar('\n');
     fflush(stdout);
 }

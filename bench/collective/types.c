@@ -18,9 +18,16 @@ const struct element_type element_types[] = {
 };
 
 const struct reduction_op reduction_ops[] = {
-    {"sum", PLAIT_SUM, false}, {"prod", PLAIT_PROD, false}, {"max", PLAIT_MAX, false},
-    {"min", PLAIT_MIN, false}, {"avg", PLAIT_AVG, false},   {"band", PLAIT_BAND, true},
-    {"bor", PLAIT_BOR, true},  {"bxor", PLAIT_BXOR, true},  {0},
+    {"sum", PLAIT_SUM, false},
+    {"prod", PLAIT_PROD, false},
+    {"max", PLAIT_MAX, false},
+    {"min", PLAIT_MIN, false},
+    {"avg", PLAIT_AVG, false},
+    {"band", PLAIT_BAND, true},
+    {"bor", PLAIT_BOR, true},
+    {"bxor", PLAIT_BXOR, true},
+    {"mulsum", PLAIT_SCALED_SUM, false},
+    {0},
 };
 
 const struct element_type *element_type_named(const char *name)
@@ -44,7 +51,7 @@ const struct reduction_op *reduction_op_named(const char *name)
 
 bool op_takes_type(const struct reduction_op *op, const struct element_type *type)
 {
-    return !op->is_bitwise || !type->precision;
+    return type->precision ? !op->is_bitwise : op->id != PLAIT_SCALED_SUM;
 }
 
 /* Shares nothing with the library's conversions, which it is there to check. */

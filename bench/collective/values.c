@@ -90,7 +90,7 @@ static uint64_t sparse_mask(struct draw draw)
     return draw.place < MASKS ? draw.bits & mix(draw.bits) : 0;
 }
 
-/* Every input is a whole number, a float's too. Integer sums and products wrap around. */
+/* Every input is a whole number once it is scaled, a float's too. Integer sums and products wrap around. */
 static int64_t input_of(const struct problem *problem, int rank, size_t slot)
 {
     struct draw draw = draw_of(problem, rank, slot);
@@ -100,6 +100,7 @@ static int64_t input_of(const struct problem *problem, int rank, size_t slot)
     case PLAIT_SUM:
         return is_float ? bounded_term(problem, draw) : (int64_t)draw.bits;
     case PLAIT_AVG:
+    case PLAIT_SCALED_SUM:
         return bounded_term(problem, draw);
     case PLAIT_PROD:
         return is_float ? float_factor(problem->type, draw) : (int64_t)(draw.bits | 1);
@@ -122,6 +123,7 @@ static int64_t combine(const struct problem *problem, int64_t left, int64_t righ
     switch (problem->op->id) {
     case PLAIT_SUM:
     case PLAIT_AVG:
+    case PLAIT_SCALED_SUM:
         return (int64_t)((uint64_t)left + (uint64_t)right);
     case PLAIT_PROD:
         return (int64_t)((uint64_t)left * (uint64_t)right);
@@ -155,10 +157,19 @@ static uint64_t average_of(const struct problem *problem, int64_t sum)
     return float_bits(type, (float)sum / (float)problem->ranks);
 }
 
+double scale_of_rank(int rank)
+{
+    static const double scales[] = {2, 0.25, -0.5};
+
+    return scales[rank % 3];
+}
+
 uint64_t value_of_rank(const struct problem *problem, int rank, size_t slot)
 {
     if (!problem->op)
         return draw_of(problem, rank, slot).bits;
+    if (problem->op->id == PLAIT_SCALED_SUM)
+        return float_bits(problem->type, (double)input_of(problem, rank, slot) / scale_of_rank(rank));
     return element_of(problem->type, input_of(problem, rank, slot));
 }
 

@@ -18,6 +18,9 @@ struct problem {
 uint64_t value_of_rank(const struct problem *problem, int rank, size_t slot);
 uint64_t value_of_reduction(const struct problem *problem, size_t slot);
 
+/* For PLAIT_SCALED_SUM. It is plus or minus a power of two, so that scaling is exact. */
+double scale_of_rank(int rank);
+
 /* Random bits that depend on both arguments. */
 uint64_t scramble(uint64_t first, uint64_t second);
 

@@ -1,1 +1,1 @@
-bench_sources += files('options.c', 'scale.c', 'trial.c')
+bench_sources += files('options.c', 'scale.c', 'job.c')

@@ -5,6 +5,7 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -14,16 +15,11 @@ enum {
     SIMULATED_RANKS_MAX = 16384
 };
 
-static const char *const collectives[] = {[EXERCISE_ALLREDUCE] = "allreduce",
-                                          [EXERCISE_BROADCAST] = "broadcast",
-                                          [EXERCISE_ALLTOALL] = "alltoall",
-                                          [EXERCISE_BARRIER] = "barrier"};
-
 static const struct flag flags[] = {
-    {'c', "collective", "NAME", "allreduce, broadcast, alltoall or barrier (alltoall)."},
+    {'c', "collective", "NAME", "Any that `plait bench --help` lists (alltoall)."},
     {'r', "ranks", "LIST", "Rank counts, with commas between them (16,64,256)."},
     {'q', "budgets", "LIST", "Values of PLAIT_MAX_QPS; none is no cap (8,64,none)."},
-    {'s', "size", "BYTES", "The buffer, or in an all-to-all one pair's part. A multiple of 4 (256)."},
+    {'s', "size", "BYTES", "The buffer, or one part if it has one for each rank. A multiple of 4 (256)."},
     {'n', "calls", "N", "Calls in each job. The first makes the connections (2)."},
     {'p', "profile", "NAME", "The NIC: mlx5, bnxt_re, irdma, infiniband or soft_roce (mlx5)."},
     {'S', "seed", "N", "The same seed gives the same virtual times and counts (1)."},
@@ -33,24 +29,24 @@ static const struct flag flags[] = {
 
 static const struct usage usage = {
     NULL,
-    "Runs a verified collective on simulated hosts, for each rank count and budget of queue pairs. It needs "
-    "no "
-    "device and no `plait run`. Its times come from a model: they compare designs, and predict no cluster.",
+    "Runs a verified collective on simulated hosts, for each rank count and budget of queue pairs. Of the "
+    "settings it reads only PLAIT_ALGO. It needs "
+    "no device and no `plait run`. Its times come from a model: they compare designs, and predict no "
+    "cluster.",
     flags,
 };
 
-const char *scale_collective_name(enum exercise_kind kind)
+static const struct collective *argument_collective(const struct argument *argument)
 {
-    return collectives[kind];
-}
+    const struct collective *found = collective_named(argument->text);
+    char allowed[256] = "";
 
-static enum exercise_kind argument_collective(const struct argument *argument)
-{
-    for (size_t kind = 0; kind < COUNT_OF(collectives); kind++) {
-        if (!strcasecmp(argument->text, collectives[kind]))
-            return (enum exercise_kind)kind;
-    }
-    argument_refuse(argument, "allreduce, broadcast, alltoall, barrier");
+    if (found)
+        return found;
+
+    for (int index = 0; index < COLLECTIVE_COUNT; index++)
+        list_append(allowed, sizeof allowed, "%s", collectives[index].name);
+    argument_refuse(argument, allowed);
 }
 
 static const struct sim_profile *argument_profile(const struct argument *argument)
@@ -86,11 +82,11 @@ static struct scale_list argument_numbers(const struct argument *argument, int m
 static void take(const struct argument *argument, void *user)
 {
     struct scale_options *options = user;
-    struct trial *trial = &options->trial;
+    struct scale_job *job = &options->job;
 
     switch (argument->flag->key) {
     case 'c':
-        trial->kind = argument_collective(argument);
+        job->collective = argument_collective(argument);
         break;
     case 'r':
         options->ranks = argument_numbers(argument, SIMULATED_RANKS_MAX, false);
@@ -99,18 +95,18 @@ static void take(const struct argument *argument, void *user)
         options->budgets = argument_numbers(argument, BUDGET_MAX, true);
         break;
     case 's':
-        trial->bytes = argument_bytes(argument, 0);
-        if (trial->bytes % sizeof(uint32_t) || trial->bytes > BYTES_MAX)
+        job->bytes = argument_bytes(argument, 0);
+        if (job->bytes % sizeof(uint32_t) || job->bytes > BYTES_MAX)
             argument_refuse(argument, "a multiple of 4 bytes, up to 1024G");
         break;
     case 'n':
-        trial->calls = argument_integer(argument, 1, 10000);
+        job->calls = argument_integer(argument, 1, 10000);
         break;
     case 'p':
-        trial->profile = argument_profile(argument);
+        job->profile = argument_profile(argument);
         break;
     case 'S':
-        trial->seed = argument_integer(argument, 0, INT_MAX);
+        job->seed = argument_integer(argument, 0, INT_MAX);
         break;
     default:
         options->json_path = argument->text;
@@ -118,17 +114,32 @@ static void take(const struct argument *argument, void *user)
     }
 }
 
+static enum algorithm_name algorithm_in_environment(void)
+{
+    const char *text = getenv("PLAIT_ALGO");
+    struct settings settings;
+
+    settings_init(&settings);
+    if (text && settings_set(&settings, "PLAIT_ALGO", text, SOURCE_ENVIRONMENT) != PLAIT_OK)
+        refuse("%s", plait_last_error());
+    return (enum algorithm_name)settings.algo;
+}
+
 struct scale_options scale_options_parse(int argc, char **argv)
 {
     struct scale_options options = {
-        .trial =
-            {.kind = EXERCISE_ALLTOALL, .bytes = 256, .calls = 2, .profile = sim_profile_at(0), .seed = 1},
+        .job = {.collective = collective_named("alltoall"),
+                .algorithm = algorithm_in_environment(),
+                .bytes = 256,
+                .calls = 2,
+                .profile = sim_profile_at(0),
+                .seed = 1},
         .ranks = {{16, 64, 256}, 3},
         .budgets = {{8, 64, UNCAPPED}, 3},
     };
 
     flags_parse(&usage, argc, argv, take, &options);
-    if (options.trial.kind == EXERCISE_BARRIER)
-        options.trial.bytes = 0;
+    if (options.job.collective->is_empty)
+        options.job.bytes = 0;
     return options;
 }

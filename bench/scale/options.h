@@ -2,7 +2,7 @@
 #ifndef PLAIT_BENCH_SCALE_OPTIONS_H
 #define PLAIT_BENCH_SCALE_OPTIONS_H
 
-#include "bench/scale/trial.h"
+#include "bench/scale/job.h"
 
 enum {
     SCALE_LIST_MAX = 32
@@ -14,13 +14,12 @@ struct scale_list {
 };
 
 struct scale_options {
-    struct trial trial; /* All but its ranks and budget. */
+    struct scale_job job; /* All but its ranks and budget. */
     struct scale_list ranks;
     struct scale_list budgets;
     const char *json_path;
 };
 
 struct scale_options scale_options_parse(int argc, char **argv);
-const char *scale_collective_name(enum exercise_kind kind);
 
 #endif

@@ -1,4 +1,4 @@
-/* Runs a trial for each rank count and budget, and reports them as a table and as JSON. */
+/* Runs a job for each rank count and budget, and reports them as a table and as JSON. */
 #include "bench/scale/scale.h"
 
 #include "bench/scale/options.h"
@@ -15,33 +15,33 @@ enum {
     JSON_FORMAT = 1
 };
 
-static void print_header(const struct trial *trial)
+static void print_header(const struct scale_job *job)
 {
-    printf("# SIMULATED %s of %zu bytes%s, profile %s, seed %d, calls %d\n",
-           scale_collective_name(trial->kind), trial->bytes,
-           trial->kind == EXERCISE_ALLTOALL ? " a pair" : "", trial->profile->name, trial->seed,
-           trial->calls);
+    printf("# SIMULATED %s of %zu bytes%s, profile %s, seed %d, calls %d\n", job->collective->name,
+           job->bytes, collective_has_parts(job->collective) ? " a part" : "", job->profile->name, job->seed,
+           job->calls);
     printf("# The calls' times are virtual. Wall time and memory are the simulator's own.\n");
-    printf("#%6s %7s %11s %11s %9s %10s %10s %6s %8s %12s\n", "ranks", "budget", "first (ms)", "later (ms)",
-           "peak QPs", "connects", "evictions", "wrong", "wall (s)", "memory (MiB)");
+    printf("#%6s %7s %11s %11s %9s %10s %10s %6s %8s %12s  %s\n", "ranks", "budget", "first (ms)",
+           "later (ms)", "peak QPs", "connects", "evictions", "wrong", "wall (s)", "memory (MiB)",
+           "algorithm");
     fflush(stdout);
 }
 
-static void print_row(const struct trial *trial, const struct trial_result *result)
+static void print_row(const struct scale_job *job, const struct scale_result *result)
 {
     char budget[24] = "none";
     char later[24] = "-";
 
-    if (trial->budget != UNCAPPED || result->budget < (uint64_t)trial->ranks - 1)
+    if (job->budget != UNCAPPED || result->budget < (uint64_t)job->ranks - 1)
         snprintf(budget, sizeof budget, "%" PRIu64, result->budget);
-    if (trial->calls > 1)
+    if (job->calls > 1)
         snprintf(later, sizeof later, "%.3f", (double)result->later_time / 1e6);
 
     printf("%7d %7s %11.3f %11s %9" PRIu64 " %10" PRIu64 " %10" PRIu64 " %6" PRIu64 " %8.2f %12" PRIu64
-           "%s\n",
-           trial->ranks, budget, (double)result->first_time / 1e6, later, result->peak_qps, result->connects,
+           "  %s%s\n",
+           job->ranks, budget, (double)result->first_time / 1e6, later, result->peak_qps, result->connects,
            result->evictions, result->wrong, result->wall_seconds, result->peak_memory / MIB,
-           *result->error ? "  FAILED" : "");
+           result->algorithm, *result->error ? "  FAILED" : "");
     fflush(stdout);
 }
 
@@ -50,31 +50,31 @@ static void set_integer(json_t *object, const char *key, uint64_t number)
     json_object_set_new(object, key, json_integer((json_int_t)number));
 }
 
-static json_t *create_report(const struct trial *trial)
+static json_t *create_report(const struct scale_job *job)
 {
     json_t *report = document_create(JSON_FORMAT);
 
     json_object_set_new(report, "simulated", json_true());
-    json_object_set_new(report, "collective", json_string(scale_collective_name(trial->kind)));
-    json_object_set_new(report, "profile", json_string(trial->profile->name));
-    set_integer(report, "size", trial->bytes);
-    set_integer(report, "calls", (uint64_t)trial->calls);
-    set_integer(report, "seed", (uint64_t)trial->seed);
+    json_object_set_new(report, "collective", json_string(job->collective->name));
+    json_object_set_new(report, "profile", json_string(job->profile->name));
+    set_integer(report, "size", job->bytes);
+    set_integer(report, "calls", (uint64_t)job->calls);
+    set_integer(report, "seed", (uint64_t)job->seed);
     json_object_set_new(report, "results", json_array());
     return report;
 }
 
-static json_t *describe(const struct trial *trial, const struct trial_result *result)
+static json_t *describe(const struct scale_job *job, const struct scale_result *result)
 {
     json_t *object = json_object();
 
-    set_integer(object, "ranks", (uint64_t)trial->ranks);
-    json_object_set_new(object, "budget",
-                        trial->budget == UNCAPPED ? json_null() : json_integer(trial->budget));
+    set_integer(object, "ranks", (uint64_t)job->ranks);
+    json_object_set_new(object, "budget", job->budget == UNCAPPED ? json_null() : json_integer(job->budget));
     set_integer(object, "budget_in_force", result->budget);
     json_object_set_new(object, "first_virtual_us", json_real((double)result->first_time / 1e3));
     json_object_set_new(object, "later_virtual_us",
-                        trial->calls > 1 ? json_real((double)result->later_time / 1e3) : json_null());
+                        job->calls > 1 ? json_real((double)result->later_time / 1e3) : json_null());
+    json_object_set_new(object, "algorithm", json_string(result->algorithm));
     set_integer(object, "peak_qps", result->peak_qps);
     set_integer(object, "connects", result->connects);
     set_integer(object, "evictions", result->evictions);
@@ -85,26 +85,26 @@ static json_t *describe(const struct trial *trial, const struct trial_result *re
     return object;
 }
 
-static bool run_trials(const struct scale_options *options, json_t *results, bool prints_table)
+static bool run_jobs(const struct scale_options *options, json_t *results, bool prints_table)
 {
-    struct trial trial = options->trial;
+    struct scale_job job = options->job;
     bool passed = true;
 
     if (prints_table)
-        print_header(&trial);
+        print_header(&job);
 
     for (int index = 0; index < options->ranks.count * options->budgets.count; index++) {
-        struct trial_result result;
+        struct scale_result result;
 
-        trial.ranks = options->ranks.values[index / options->budgets.count];
-        trial.budget = options->budgets.values[index % options->budgets.count];
-        trial_run(&trial, &result);
+        job.ranks = options->ranks.values[index / options->budgets.count];
+        job.budget = options->budgets.values[index % options->budgets.count];
+        scale_job_run(&job, &result);
 
-        json_array_append_new(results, describe(&trial, &result));
+        json_array_append_new(results, describe(&job, &result));
         if (prints_table)
-            print_row(&trial, &result);
+            print_row(&job, &result);
         if (*result.error)
-            complain("%d ranks: %s", trial.ranks, result.error);
+            complain("%d ranks: %s", job.ranks, result.error);
         passed &= !*result.error;
     }
     return passed;
@@ -128,8 +128,8 @@ int scale_bench_main(int argc, char **argv, const void *context)
     if (path && !file)
         return refuse_file(path);
 
-    json_t *report = create_report(&options.trial);
-    bool passed = run_trials(&options, json_object_get(report, "results"), file != stdout);
+    json_t *report = create_report(&options.job);
+    bool passed = run_jobs(&options, json_object_get(report, "results"), file != stdout);
     int exit_status = passed ? EXIT_SUCCESS : EXIT_FAILURE;
 
     json_object_set_new(report, "ok", json_boolean(passed));

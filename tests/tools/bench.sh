@@ -19,7 +19,7 @@ columns() {
 # formulas_hold FILE FACTOR
 formulas_hold() {
     json_holds "$1" "def near(\$other): (. - \$other | fabs) <= 1e-6 * \$other;
-        .avg_busbw as \$mean | [.results[] | {size} + (.out_of_place, .in_place)] |
+        .avg_busbw as \$mean | [.results[] | {size} + (.out_of_place, .in_place | values)] |
         length > 0 and (map(.busbw) | add / length | near(\$mean)) and
         all(. as \$row | .time_us > 0 and (.algbw | near(\$row.size / \$row.time_us / 1000)) and
             (.busbw | near(\$row.algbw * $2)))"
@@ -28,9 +28,9 @@ formulas_hold() {
 test_the_table_has_the_columns_of_nccl_tests() {
     bench 0 4 allreduce -b 8 -e 1M -f 16 -n 3 -t 1 -g 1
     same "$(columns 1,2)" "8 2 128 32 2048 512 32768 8192 524288 131072"
-    same "$(awk '!/^#/ { print NF, $3, $4, $5, $9, $13 }' out | sort -u)" "13 float sum -1 0 0"
+    same "$(awk '!/^#/ { print NF, $3, $4, $5, $9, $13 }' out | sort -u)" "14 float sum -1 0 0"
     same "$(grep -m 1 redop out | xargs)" \
-        "# size count type redop root time algbw busbw #wrong time algbw busbw #wrong"
+        "# size count type redop root time algbw busbw #wrong time algbw busbw #wrong algorithm"
     same "$(grep -m 1 -v '^#' out | cut -c 1-52)" "           8             2     float     sum      -1"
     same "$(grep -c '^# Out of bounds values : 0 OK$' out)" 1
     same "$(grep -cE '^# Avg bus bandwidth    : [0-9.e+-]+$' out)" 1
@@ -55,13 +55,13 @@ test_json_can_be_all_of_stdout() {
 
 test_every_type_and_operator_is_exact() {
     bench 0 3 allreduce -b 1001 -e 101K -f 100 -d all -o all -n 1 -w 0 -J -
-    json_holds out '.ok and (.results | length == 2 * (6 * 8 + 4 * 5))'
+    json_holds out '.ok and (.results | length == 2 * (6 * 8 + 4 * 6))'
 }
 
 test_an_alltoall_counts_one_part_and_rounds_it_to_16_bytes() {
     bench 0 3 alltoall -b 10 -e 1M -f 100 -n 2 -J report
     same "$(columns 1,2)" "0 0 960 80 99984 8332"
-    same "$(awk '!/^#/ { print NF, $3, $4, $5, $9, $13 }' out | sort -u)" "13 float none -1 0 0"
+    same "$(awk '!/^#/ { print NF, $3, $4, $5, $9, $13 }' out | sort -u)" "14 float none -1 0 0"
     formulas_hold report '2 / 3'
 }
 
@@ -73,6 +73,51 @@ test_an_alltoall_of_every_type_is_exact() {
 test_a_part_from_the_wrong_rank_is_caught() {
     expect 1 "$plait" run -n 3 "$faulty" bench alltoall -b 48 -e 48 -n 1 -z 2
     same "$(columns 2,9,13)" "4 4 4"
+}
+
+# Three ranks make the bus factors 4/3, 2/3 and 1.
+test_every_collective_is_exact_at_every_root() {
+    local name factor blocking
+
+    for name in "${collectives[@]}"; do
+        case $name in
+        allreduce*) factor='4 / 3' ;;
+        broadcast | reduce) factor=1 ;;
+        *) factor='2 / 3' ;;
+        esac
+        for blocking in 0 2; do
+            bench 0 3 "$name" -b 50 -e 200K -f 60 -r all -d half -o mulsum -n 1 -w 0 -z "$blocking" -J -
+            formulas_hold out "$factor"
+            json_holds out ".ok and .collective == \"$name\" and all(.results[]; .out_of_place.algorithm != \"auto\")"
+        done
+    done
+}
+
+test_the_last_column_names_the_algorithm() {
+    local algorithm
+
+    for algorithm in ring doubling; do
+        PLAIT_ALGO=$algorithm bench 0 3 allreduce -b 4K -e 4K -n 1 -z 1 -J report
+        same "$(columns 14)" "$algorithm"
+        json_holds report ".results[0].in_place.algorithm == \"$algorithm\""
+    done
+}
+
+test_an_uneven_alltoall_has_no_form_in_place() {
+    bench 0 2 alltoallv -b 1K -e 1K -n 1 -J report
+    same "$(columns 9-13)" "0 N/A N/A N/A N/A"
+    json_holds report '.results[0] | has("in_place") and .in_place == null'
+}
+
+# The parts have 4, 12 and 20 elements.
+test_a_wrong_uneven_part_is_caught() {
+    expect 1 "$plait" run -n 3 "$faulty" bench gatherv -b 144 -e 144 -r 1 -n 1 -z 2
+    same "$(columns 2,9,13)" "12 20 20"
+}
+
+test_a_scale_that_is_ignored_is_caught() {
+    expect 1 "$plait" run -n 2 "$faulty" bench reduce_scatter -b 64 -e 64 -o mulsum -n 1
+    same "$(columns 9,13)" "16 16"
 }
 
 test_every_root() {

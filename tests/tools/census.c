@@ -5,7 +5,7 @@
  *
  * The kernel's list is not atomic: it could show a QP and also the one that replaced it. So every rank is
  * stopped for each count. */
-#include "bench/collective/collective.h"
+#include "bench/collective/trial.h"
 #include "bench/kernel_qps.h"
 #include "lib/base/clock.h"
 #include "lib/base/numbers.h"
@@ -51,20 +51,19 @@ static void require(plait_status status)
 
 static struct trial make_trial(plait_group *group, size_t count, uint64_t run)
 {
-    struct trial trial = {
-        .group = group,
-        .rank = plait_rank(group),
-        .problem = {.type = element_type_named("uint32"), .ranks = plait_size(group), .run = run},
-        .count = count,
-        .bytes = count * sizeof(uint32_t) * (size_t)plait_size(group),
-    };
+    struct trial trial;
+
+    require(trial_create(collective_named("alltoall"), group, &trial));
+    trial.problem.type = element_type_named("uint32");
+    trial.problem.run = run;
+    trial_set_count(&trial, count);
 
     trial.send = malloc(trial.bytes);
     trial.receive = malloc(trial.bytes);
     if (!trial.send || !trial.receive)
         err(EXIT_FAILURE, "malloc");
 
-    alltoall_collective.prepare(&trial);
+    trial_prepare(&trial);
     return trial;
 }
 
@@ -77,14 +76,15 @@ static void exchange_in_all(plait_group **groups, int group_count)
         trials[group] =
             make_trial(groups[group], part_counts[group % LENGTH_OF(part_counts)], (uint64_t)group);
     for (int group = 0; group < group_count; group++)
-        require(alltoall_collective.call(&trials[group], &requests[group]));
+        require(trials[group].collective->call(&trials[group], &requests[group]));
 
     for (int group = 0; group < group_count; group++) {
         require(plait_wait(requests[group]));
-        if (alltoall_collective.count_wrong(&trials[group]))
+        if (trial_count_wrong(&trials[group]))
             errx(EXIT_FAILURE, "rank %d of group %d has wrong elements", trials[group].rank, group);
         free(trials[group].send);
         free(trials[group].receive);
+        trial_destroy(&trials[group]);
     }
 }
 

@@ -4,6 +4,9 @@ set -euo pipefail
 export LC_ALL=C
 unset "${!PLAIT_@}" NCCL_TESTS_MIN_BW
 
+# shellcheck disable=SC2034 # The tests use it.
+collectives=(allreduce{,_many} broadcast reduce {reduce_scatter,allgather,gather,scatter,alltoall}{,v} barrier)
+
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 

@@ -1,6 +1,6 @@
 faulty_command = executable('plait-faulty', command_main, 'faulty.c', dependencies: command_dependency,
   link_args: ['-Wl,--wrap=plait_allreduce', '-Wl,--wrap=plait_broadcast', '-Wl,--wrap=plait_alltoall',
-    '-Wl,--wrap=plait_stream_send'])
+    '-Wl,--wrap=plait_gatherv', '-Wl,--wrap=plait_group_set_scale', '-Wl,--wrap=plait_stream_send'])
 
 test('pattern', executable('test_pattern', 'test_pattern.c', dependencies: [test_dependency, command_dependency]),
   suite: 'tools', timeout: 300)
@@ -12,7 +12,7 @@ test('session', executable('test_session', 'test_session.c', dependencies: test_
 test('run', find_program('run.sh'), args: plait_command, suite: 'tools', timeout: 300)
 test('info', find_program('info.sh'), args: plait_command, suite: 'tools', timeout: 300)
 test('bench-fabric', find_program('fabric.sh'), args: plait_command, suite: 'tools', timeout: 120)
-test('scale', find_program('scale.sh'), args: plait_command, suite: 'tools', timeout: 120)
+test('scale', find_program('scale.sh'), args: [plait_command, faulty_command], suite: 'tools', timeout: 120)
 test('usage', find_program('usage.sh'), args: [plait_command, meson.project_version()], suite: 'tools',
   timeout: 300)
 

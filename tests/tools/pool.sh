@@ -7,8 +7,9 @@ census=$(realpath "$2")
 export PLAIT_TRANSPORT=rc PLAIT_INTERFACE=lo PLAIT_TIMEOUT=100
 
 # take_census GROUPS: sets peak to the most QPs that one of 12 ranks was seen with.
+# The algorithm is one that talks to every rank.
 take_census() {
-    expect 0 "$census" 12 "$1" rdma resource show qp
+    PLAIT_ALGO=pairwise expect 0 "$census" 12 "$1" rdma resource show qp
     peak=$(sed -n 's/^peak //p' out)
     same "$(grep -c ' pid ' out)" "$(sed -n 's/^total //p' out)"
     echo "groups $1, cap ${PLAIT_MAX_QPS:-none}: at most $peak QPs in $(sed -n 's/^counts //p' out) counts"

@@ -20,6 +20,16 @@ static struct problem problem_of(const char *type, const char *op, int ranks)
     return (struct problem){element_type_named(type), reduction_op_named(op), ranks, 1};
 }
 
+static void write_scaled_input(const struct problem *problem, int rank, uint64_t *out)
+{
+    struct pattern pattern;
+
+    pattern_of_rank(problem, rank, SHORT_COUNT, &pattern);
+    pattern_write(&pattern, out);
+    if (problem->op->id == PLAIT_SCALED_SUM)
+        reduce_kernels_named("scalar")->scale[problem->type->id](out, out, SHORT_COUNT, scale_of_rank(rank));
+}
+
 /* Reduces with the library's kernels, going round the ranks from `first`, and counts what is then wrong. */
 static uint64_t wrong_after_reducing(const struct problem *problem, int first, int absent)
 {
@@ -27,14 +37,11 @@ static uint64_t wrong_after_reducing(const struct problem *problem, int first, i
     uint64_t input[SHORT_COUNT];
     struct pattern pattern;
 
-    pattern_of_rank(problem, first, SHORT_COUNT, &pattern);
-    pattern_write(&pattern, buffer);
-
+    write_scaled_input(problem, first, buffer);
     for (int step = 1; step < problem->ranks; step++) {
         int rank = (first + step) % problem->ranks;
 
-        pattern_of_rank(problem, rank, SHORT_COUNT, &pattern);
-        pattern_write(&pattern, input);
+        write_scaled_input(problem, rank, input);
         if (rank != absent)
             kernels->combine[problem->type->id][problem->op->id](buffer, buffer, input, SHORT_COUNT);
     }

@@ -24,7 +24,7 @@ test_every_command_has_help() {
 test_unknown_commands() {
     refused "A command is missing. Allowed: run, bench, info" "$plait"
     refused '"walk" is not a command. Allowed: run, bench, info' "$plait" walk
-    refused 'plait bench: "gossip" is not a command. Allowed: allreduce, broadcast' "$plait" bench gossip
+    refused 'plait bench: "gossip" is not a command. Allowed: allreduce, allreduce_many' "$plait" bench gossip
 }
 
 test_bad_values_of_a_benchmark() {
@@ -45,7 +45,7 @@ test_bad_values_of_a_benchmark() {
 -m 4294967297 a whole number
 -N x a whole number
 -c yes a whole number
--o mulsum all, sum, prod, max, min, avg, band, bor, bxor
+-o land all, sum, prod, max, min, avg, band, bor, bxor, mulsum
 -d f8e4m3 all, int8, uint8
 -r -1 a rank, or all
 -a 4 a whole number from 0 to 3
@@ -63,6 +63,9 @@ test_bad_flags_of_a_benchmark() {
     refused "-e (--maxbytes) needs a value" "$plait" bench allreduce -e
     refused "more than the 33554432 of -e" "$plait" bench allreduce -b 64M
     refused "-o bxor cannot reduce half" "$plait" bench allreduce -o bxor -d float16
+    refused "-o mulsum cannot reduce int8. Give -d a floating" "$plait" bench reduce -o mulsum -d i8
+    refused 'cannot be "gossip". Allowed: allreduce, allreduce_many' "$plait" bench scale -c gossip
+    PLAIT_ALGO=guess refused 'PLAIT_ALGO cannot be "guess"' "$plait" bench scale
     refused "-N 0 never ends" "$plait" bench allreduce -N 0 -J -
     NCCL_TESTS_MIN_BW=fast refused 'NCCL_TESTS_MIN_BW cannot be "fast"' "$plait" bench allreduce
     PLAIT_TRANSPORT=pigeon refused 'PLAIT_TRANSPORT cannot be "pigeon"' "$plait" bench allreduce

@@ -1,9 +1,10 @@
 /* One simulated job: a collective's first call, which connects, and any later ones. */
-#ifndef PLAIT_BENCH_SCALE_TRIAL_H
-#define PLAIT_BENCH_SCALE_TRIAL_H
+#ifndef PLAIT_BENCH_SCALE_JOB_H
+#define PLAIT_BENCH_SCALE_JOB_H
 
-#include "bench/sim/exercise.h"
+#include "bench/collective/collective.h"
 #include "lib/base/error.h"
+#include "lib/base/settings.h"
 #include "lib/link/sim/sim.h"
 
 enum {
@@ -11,8 +12,9 @@ enum {
     BUDGET_MAX = 1 << 20
 };
 
-struct trial {
-    enum exercise_kind kind;
+struct scale_job {
+    const struct collective *collective;
+    enum algorithm_name algorithm;
     size_t bytes;
     int ranks;
     int budget;
@@ -21,7 +23,7 @@ struct trial {
     int seed;
 };
 
-struct trial_result {
+struct scale_result {
     uint64_t first_time; /* Virtual nanoseconds until the last rank's first call was over. */
     uint64_t later_time; /* The mean of the other calls. */
     uint64_t budget;     /* The one in force, which the device may have lowered. */
@@ -31,10 +33,11 @@ struct trial_result {
     uint64_t wrong;
     uint64_t peak_memory;
     double wall_seconds;
-    char error[ERROR_TEXT_MAX]; /* "" if the trial passed. */
+    char algorithm[32];
+    char error[ERROR_TEXT_MAX]; /* "" if the job passed. */
 };
 
-/* It runs in a process of its own, so that its peak memory is no other trial's. */
-void trial_run(const struct trial *trial, struct trial_result *out);
+/* It runs in a process of its own, so that its peak memory is no other job's. */
+void scale_job_run(const struct scale_job *job, struct scale_result *out);
 
 #endif
