@@ -16,8 +16,14 @@ class Result:
         times = entrant.times(self.row)
         return self.link.statistic(times) if times else None
 
+    def rivals(self, role: Role) -> list[Entrant]:
+        """The algorithm that the subject chose is no rival: forced, it would differ only by noise."""
+        return [
+            each for each in self.race.in_role(role) if role != Role.FORCED or each.title != self.choice()
+        ]
+
     def best(self, role: Role) -> float | None:
-        return min((time for each in self.race.in_role(role) if (time := self.time(each))), default=None)
+        return min((time for each in self.rivals(role) if (time := self.time(each))), default=None)
 
     def ratio(self) -> float | None:
         """The best peer's time over the subject's."""

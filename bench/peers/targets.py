@@ -153,7 +153,7 @@ def verdicts(link: Link, results: list[Result]) -> Iterator[str]:
 
     bound_by_memory = [each for each in results if 25 * MIB <= each.row.bytes <= 128 * MIB]
     yield from judge_over("Over the limit, 25 MiB to 128 MiB", Role.LIMIT, LIMIT_TOLERANCE, bound_by_memory)
-    yield from judge_over("Over the best forced algorithm", Role.FORCED, FORCED_TOLERANCE, results)
+    yield from judge_over("Over the best other algorithm", Role.FORCED, FORCED_TOLERANCE, results)
 
     for small in (each for each in results if each.row.bytes == GROWTH_FROM):
         alike = [
