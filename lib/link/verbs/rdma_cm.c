@@ -100,6 +100,13 @@ void verbs_cm_stop(struct verbs_link *link)
 
 void verbs_cm_forget(struct verbs_channel *channel)
 {
+    struct verbs_link *link = verbs_link_of(channel->base.link);
+
+    /* With several rails the owner gives up before PATIENCE ends, and would do so on this one for ever. */
+    if (channel->state != VERBS_UP && channel->cm_since &&
+        link->next_cm_check - channel->cm_since > PATIENCE_AFTER_A_FAILURE)
+        link->has_failed = true;
+
     if (channel->cm_id)
         rdma_destroy_id(channel->cm_id);
     channel->cm_id = NULL;
