@@ -7,6 +7,7 @@
 #include "qp/pairing.h"
 
 #include <stdio.h>
+#include <string.h>
 
 /* Packets up to this size fit in the least MTU of RDMA. */
 enum {
@@ -40,11 +41,20 @@ void connection_drain(struct connection *connection)
         handshake_send(connection);
 }
 
+/* The reason may be a sentence of its own, and will be quoted inside another. */
+static void keep_reason(struct connection *connection, const char *reason)
+{
+    int length = (int)strlen(reason);
+
+    snprintf(connection->failure, sizeof connection->failure, "%.*s",
+             length - (length && reason[length - 1] == '.'), reason);
+}
+
 void connection_close(struct connection *connection, const char *reason)
 {
     /* The peer's end of an agreed drain may go first, and that is no fault. */
     if (reason && !connection->must_close && connection->state != CONNECTION_DRAINING)
-        snprintf(connection->failure, sizeof connection->failure, "%s", reason);
+        keep_reason(connection, reason);
 
     connection->must_close = true;
     budget_mark_leaving(connection);

@@ -411,7 +411,15 @@ START_TEST(a_setting_breaks_connections_and_results_stay_exact)
     set_variable("PLAIT_FAULT", "break");
     set_variable("PLAIT_FAULT_AFTER", in_guest() ? "0.2" : "0.002");
     run_job(3, rehearse_breaks);
-    assert_contains(rank_log(0), "broke: PLAIT_FAULT is break");
+
+    /* A rank whose peers always strike first sees only their side of it. */
+    bool is_announced = false;
+
+    for (int rank = 0; rank < 3; rank++) {
+        is_announced |= strstr(rank_log(rank), "broke: PLAIT_FAULT is break") != NULL;
+        ck_assert_ptr_null(strstr(rank_log(rank), ".. "));
+    }
+    ck_assert(is_announced);
 }
 END_TEST
 
