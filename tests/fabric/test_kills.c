@@ -1,4 +1,5 @@
-/* A trial of scripts/outages: how long the survivors of a SIGKILL wait for their error. */
+/* Kills each rank in turn, and prints how long the survivors waited for their error. Only scripts/outages
+ * runs more than the first round. */
 #include "tests/support/trial.h"
 
 #include <stdio.h>
@@ -9,7 +10,7 @@ enum {
 };
 
 /* Short calls and long ones wait for different ranks. */
-static const size_t counts[ROUNDS] = {1, 6000, 100000};
+static const size_t counts[ROUNDS] = {6000, 1, 100000};
 
 static struct {
     _Atomic uint64_t killed_at;
@@ -67,5 +68,6 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, the_survivors_of_each_rank_name_it_and_go_on, 0, ROUNDS * RANKS);
+    tcase_add_loop_test(tests, the_survivors_of_each_rank_name_it_and_go_on, 0,
+                        (getenv("OUTAGES") ? ROUNDS : 1) * RANKS);
 }

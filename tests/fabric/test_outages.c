@@ -271,6 +271,12 @@ static void assert_back_at(struct holdings baseline)
 
 static void ride_out(plait_group *world)
 {
+    void *memory;
+
+    /* The first allocation makes a file, which stays. */
+    assert_ok(plait_alloc(world, 1, &memory));
+    assert_ok(plait_free(world, memory));
+
     struct holdings baseline = count_holdings();
     plait_group *group = group_with_timeout(world, "60");
     pthread_t thread;

@@ -123,6 +123,30 @@ START_TEST(a_cut_that_lasts_names_the_peer_and_not_the_mtu)
 }
 END_TEST
 
+START_TEST(a_fault_that_stays_is_retried_ever_more_slowly)
+{
+    struct exercise exercise = {.kind = EXERCISE_ALLREDUCE, .count = EAGER_COUNT, .in_place = true};
+
+    configure(_i, 2);
+    start();
+    begin(&exercise, NULL);
+
+    /* Every new connection fails at its first send. */
+    while (now() < 10 * SECOND) {
+        sim_host_fail_send(cluster->ranks[0].host, 1);
+        sim_host_fail_send(cluster->ranks[1].host, 1);
+        cluster_advance(cluster, 100 * MICROSECOND);
+    }
+    ck_assert(is_pending(exercise.requests[0]));
+    ck_assert_uint_gt(cluster->ranks[0].statistics->created_qps, 10);
+    ck_assert_uint_lt(cluster->ranks[0].statistics->created_qps, 100);
+
+    end(&exercise);
+    assert_nothing_came_twice();
+    stop();
+}
+END_TEST
+
 START_TEST(a_restarted_peer_gets_nothing_that_was_meant_for_the_old_one)
 {
     uint32_t stale[EAGER_COUNT] = {0};
@@ -315,6 +339,7 @@ void add_tests(TCase *tests)
     add_on_every_profile(tests, zero_copy_resumes_after_a_break);
     add_on_every_profile(tests, a_cut_costs_only_what_was_missing);
     tcase_add_loop_test(tests, a_cut_that_lasts_names_the_peer_and_not_the_mtu, 0, 2 * SIM_PROFILES);
+    add_on_every_profile(tests, a_fault_that_stays_is_retried_ever_more_slowly);
     add_on_every_profile(tests, a_restarted_peer_gets_nothing_that_was_meant_for_the_old_one);
     add_on_every_profile(tests, every_qp_may_flush_at_once_with_full_queues);
     add_on_every_profile(tests, a_chained_post_may_fail_half_way);
