@@ -55,8 +55,7 @@ struct load {
 /* An all-reduce of a segment among some ranks. It returns false past the last step. */
 typedef bool circle_step_fn(const struct circle *circle, const struct segment *segment, struct step *out);
 
-struct rounds;
-typedef void stage_fn(struct rounds *rounds, uint64_t piece);
+typedef void stage_fn(struct board *board, uint64_t piece);
 
 struct algorithm {
     enum algorithm_name name;

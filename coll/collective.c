@@ -1,4 +1,6 @@
 #include "coll/algorithm.h"
+#include "coll/board/rounds.h"
+#include "coll/board/setup.h"
 #include "coll/lanes.h"
 
 /* Integers, minima and maxima have the same bits in any order. */
@@ -44,13 +46,19 @@ static inline void finish(struct team *team)
 /* Returns whether it is over already. */
 static inline bool run_first(struct team *team)
 {
+    if (team->wants_board && team->status == PLAIT_OK)
+        board_setup_begin(team);
+
     struct collective *collective = collective_in(team->collectives.next);
 
     prepare(team, collective);
-    team->recent_calls[++team->calls_started % CALLS_REMEMBERED] = collective->signature;
+    /* Other ranks, and errors, are told of the caller's call and not of one that Plait has put before it. */
+    team->recent_calls[++team->calls_started % CALLS_REMEMBERED] =
+        (collective->then ? collective_in(collective->request.node.next) : collective)->signature;
     if (team->status != PLAIT_OK)
         return true;
-    return lanes_run(team, collective);
+    return collective->algorithm->stages[0] ? rounds_run(team->board, collective)
+                                            : lanes_run(team, collective);
 }
 
 static inline void run_waiting(struct team *team)

@@ -38,6 +38,15 @@ static inline const char *input_place(const struct collective *collective, struc
     return bucket ? bucket->send + offset : NULL;
 }
 
+/* input_load, by the shortest way. */
+static inline void input_copy(const struct collective *collective, char *out, struct range range)
+{
+    if (collective->is_plain)
+        kernels_of(collective)->copy(out, collective->send + range.start, range.length);
+    else
+        input_load(collective, out, range);
+}
+
 /* Where the range's result can be written as it is, or NULL if it has to be stored. */
 static inline char *output_place(const struct collective *collective, struct range range)
 {

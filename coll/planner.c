@@ -2,7 +2,8 @@
 #include "coll/algorithm.h"
 
 #define ALLREDUCES                                                                                           \
-    &allreduce_doubling, &allreduce_halving, &allreduce_ring, &allreduce_binary, &allreduce_hierarchical
+    &allreduce_sliced, &allreduce_doubling, &allreduce_halving, &allreduce_ring, &allreduce_binary,          \
+        &allreduce_hierarchical
 
 enum {
     CANDIDATES_MAX = 12
@@ -10,14 +11,15 @@ enum {
 
 /* Where one name has two forms, the first that can run is the one that PLAIT_ALGO gets. */
 static const struct algorithm *const candidates[CALLS][CANDIDATES_MAX] = {
-    [CALL_ALLREDUCE] = {ALLREDUCES},
-    [CALL_REDUCE] = {&rooted_tree, &rooted_binary, &rooted_chain, ALLREDUCES},
-    [CALL_REDUCE_SCATTER] = {&reduce_scatter_ring, ALLREDUCES},
-    [CALL_BROADCAST] = {&rooted_tree, &rooted_binary, &rooted_chain, &any_pairwise},
-    [CALL_ALLGATHER] = {&allgather_ring, &allgather_bruck, &any_pairwise, &allgather_hierarchical},
-    [CALL_GATHER] = {&any_pairwise, &parts_tree},
-    [CALL_SCATTER] = {&any_pairwise, &parts_tree},
-    [CALL_ALLTOALL] = {&any_pairwise, &alltoall_bruck, &alltoall_hierarchical},
+    [CALL_ALLREDUCE] = {&any_direct, ALLREDUCES},
+    [CALL_REDUCE] = {&any_direct, &rooted_tree, &rooted_binary, &rooted_chain, ALLREDUCES},
+    [CALL_REDUCE_SCATTER] = {&any_direct, &reduce_scatter_ring, ALLREDUCES},
+    [CALL_BROADCAST] = {&any_direct, &rooted_tree, &rooted_binary, &rooted_chain, &any_pairwise},
+    [CALL_ALLGATHER] = {&any_direct, &allgather_ring, &allgather_bruck, &any_pairwise,
+                        &allgather_hierarchical},
+    [CALL_GATHER] = {&any_direct, &any_pairwise, &parts_tree},
+    [CALL_SCATTER] = {&any_direct, &any_pairwise, &parts_tree},
+    [CALL_ALLTOALL] = {&any_direct, &any_pairwise, &alltoall_bruck, &alltoall_hierarchical},
 };
 
 /* Whether some rank cannot work in the caller's own buffers. */
@@ -83,7 +85,7 @@ static bool try_plan(const struct team *team, struct collective *collective,
 {
     if (collective->signature.algorithm & SIGNATURE_REPRODUCIBLE && !algorithm->keeps_order)
         return false;
-    if (algorithm->stages[0] && !team->rounds)
+    if (algorithm->stages[0] && !team->board)
         return false;
 
     collective->algorithm = algorithm;

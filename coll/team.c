@@ -1,5 +1,6 @@
 #include "coll/team.h"
 
+#include "coll/board/rounds.h"
 #include "coll/council.h"
 #include "coll/farewell.h"
 #include "coll/lanes.h"
@@ -13,7 +14,6 @@ void league_init(struct league *league, struct engine *engine)
 {
     *league = (struct league){.engine = engine, .kernels = reduce_kernels_best()};
     list_init(&league->watched);
-    list_init(&league->boards);
     list_init(&league->councils);
     list_init(&league->verdicts);
     list_init(&league->farewells);
@@ -67,6 +67,8 @@ plait_status team_open(struct team *team, struct league *league, const struct te
     }
 
     team->roster->references++;
+    team->wants_board = team->terrain.is_local && team->size > 1 && team->size <= BOARD_SEATS_MAX &&
+                        league->engine->carriers[LINK_SHM].link;
     list_init(&team->collectives);
     list_init(&team->sends);
     list_init(&team->receives);
@@ -85,6 +87,9 @@ void team_close(struct team *team)
     context_close(&team->context);
     list_remove(&team->watched);
     lanes_free(team);
+    board_free(team->board);
+    if (team->board)
+        board_unreserve(team->league->engine);
     terrain_free(&team->terrain);
     council_free(team->council);
 
@@ -128,6 +133,8 @@ void team_break_quietly(struct team *team, plait_status status)
     team->status = status;
     team->error = strdup(plait_last_error());
 
+    if (team->board)
+        rounds_withdraw(team->board);
     list_for_each (stream_node, &team->context.streams) {
         struct stream *stream = container_of(stream_node, struct stream, in_context);
 

@@ -37,9 +37,8 @@ struct league {
     const struct reduce_kernels *kernels;
     struct list watched; /* Teams that may have pending requests. */
     uint64_t next_watch;
-    uint64_t pending;  /* Requests. */
-    uint64_t finished; /* Requests, ever. */
-    struct list boards;
+    uint64_t pending;     /* Requests. */
+    uint64_t finished;    /* Requests, ever. */
     struct list councils; /* Those in session. */
     struct list verdicts;
     struct list farewells;   /* This process's own, until they are heard. */
@@ -79,7 +78,7 @@ struct team {
     struct terrain terrain;
     struct remembered_choice choices[CHOICES_REMEMBERED];
     struct board_setup *board_setup;
-    struct rounds *rounds; /* NULL unless it has a board. */
+    struct board *board; /* NULL unless it has one. */
     struct lane *lanes;
     uint32_t lane_count;
     uint32_t busy_lanes;

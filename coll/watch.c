@@ -1,5 +1,6 @@
 #include "coll/watch.h"
 
+#include "coll/board/rounds.h"
 #include "coll/collective.h"
 #include "coll/council.h"
 #include "coll/farewell.h"
@@ -126,6 +127,11 @@ static void ask_awaited(struct team *team, struct rank_list *awaited)
         }
     }
 
+    for (int rank = 0; team->board && rank < team->size && team->status == PLAIT_OK; rank++) {
+        if (rounds_await(team->board, rank))
+            ask_sender(team, rank, awaited);
+    }
+
     list_for_each (node, &team->receives) {
         int sender = container_of(node, struct letter, request.node)->peer;
 
@@ -161,10 +167,8 @@ static void time_out(struct team *team, const struct request *request, const str
     char call[CALL_TEXT_MAX] = "a send or receive";
     char ranks[LIST_TEXT_MAX];
 
-    /* While the board is being set up, the caller's own call is the second. */
     if (is_collective)
-        call_describe(&collective_in(team->board_setup ? request->node.next : &request->node)->signature,
-                      call);
+        call_describe(&team->recent_calls[team->calls_started % CALLS_REMEMBERED], call);
     for (int rank = 0; roll && rank < team->size; rank++) {
         if (roll->attendance[rank] == ATTENDANCE_ABSENT)
             list_rank(&absent, rank);

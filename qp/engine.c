@@ -20,6 +20,8 @@ void engine_init(struct engine *engine, const struct engine_environment *environ
     list_init(&engine->active);
     list_init(&engine->jobs);
     list_init(&engine->unsettled);
+    list_init(&engine->polled);
+    list_init(&engine->pollers);
     list_init(&engine->timed);
     list_init(&engine->dormant);
     list_init(&engine->dying);
@@ -205,6 +207,11 @@ bool engine_progress(struct engine *engine)
             busy |= carrier->link->ops->poll(carrier->link);
     }
     busy |= run_queues(engine);
+    list_for_each (node, &engine->polled) {
+        struct poller *poller = container_of(node, struct poller, polled);
+
+        busy |= poller->poll(poller);
+    }
 
     /* Any activity may have left a connection idle, and so ready to be evicted. */
     if (engine->needs_admission || (busy && engine->has_waiters))

@@ -32,6 +32,15 @@ struct job {
     void (*finish)(struct job *job);
 };
 
+/* Memory that a layer above shares with other processes, and in which it waits for them. They wake this one
+ * through the shared-memory link's doorbell. */
+struct poller {
+    struct list node;
+    struct list polled;
+    bool (*poll)(struct poller *poller); /* These two are as a link's. */
+    void (*arm)(struct poller *poller);
+};
+
 enum buffer_use {
     BUFFERS_SMALL,
     BUFFERS_LARGE,
@@ -86,6 +95,8 @@ struct engine {
     struct list active;   /* Routes that have something to send and a connection to send it on. */
     struct list jobs;
     struct list unsettled; /* Connections whose state has to be looked at. */
+    struct list polled;    /* The pollers that wait for something now. */
+    struct list pollers;
     struct table transfers;
     struct table stash;
     copy_fn *copy;

@@ -125,12 +125,4 @@ static inline bool route_has_output(const struct route *route)
            !list_is_empty(&route->stale);
 }
 
-static inline void count(struct engine *engine, struct context *context, enum counter counter,
-                         uint64_t amount)
-{
-    engine->counters[counter] += amount;
-    if (context)
-        context->counters[counter] += amount;
-}
-
 #endif

@@ -123,6 +123,14 @@ void transfer_receive(struct transfer *transfer);
 /* Ends a pending transfer. `done` follows once every QP that could reach `data` is fenced. */
 void transfer_cancel(struct transfer *transfer);
 
+static inline void count(struct engine *engine, struct context *context, enum counter counter,
+                         uint64_t amount)
+{
+    engine->counters[counter] += amount;
+    if (context)
+        context->counters[counter] += amount;
+}
+
 static inline struct context *context_find(const struct engine *engine, uint64_t id)
 {
     struct table_entry *entry = table_find(&engine->contexts, id);

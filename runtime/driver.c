@@ -225,16 +225,24 @@ void driver_hand_over(struct driver *driver)
 
 nfds_t driver_arm(struct driver *driver, struct pollfd descriptors[LINK_KINDS])
 {
+    struct engine *engine = &driver->runtime.engine;
     nfds_t count = 0;
 
     for (enum link_kind kind = 0; kind < LINK_KINDS; kind++) {
-        const struct carrier *carrier = &driver->runtime.engine.carriers[kind];
+        const struct carrier *carrier = &engine->carriers[kind];
 
         /* One with no channel is not polled, so whatever made it readable would stay. */
-        if (carrier->held) {
+        if (carrier->held || (kind == LINK_SHM && !list_is_empty(&engine->pollers))) {
             carrier->link->ops->arm(carrier->link);
             descriptors[count++] = (struct pollfd){.fd = carrier->link->data_fd, .events = POLLIN};
         }
+    }
+
+    /* After the links, which clear the doorbell. */
+    list_for_each (node, &engine->pollers) {
+        struct poller *poller = container_of(node, struct poller, node);
+
+        poller->arm(poller);
     }
     return count;
 }

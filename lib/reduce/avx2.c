@@ -28,6 +28,11 @@ VECTOR_INLINE void store_part(char *to, vector value, size_t bytes)
         _mm256_storeu2_m128i((void *)(to + bytes - sizeof(__m128i)), (void *)to, (__m256i)value);
 }
 
+VECTOR_INLINE void stream(char *to, vector value)
+{
+    _mm256_stream_si256((void *)to, (__m256i)value);
+}
+
 VECTOR_INLINE struct widened f16_widen(vector halves)
 {
     return (struct widened){_mm256_cvtph_ps(_mm256_castsi256_si128((__m256i)halves)),
@@ -62,12 +67,14 @@ static bool runs_here(void)
 const struct reduce_kernels avx2_kernels = {
     .name = "avx2",
     .runs_here = runs_here,
-    .combine = COMBINE_TABLE,
+    .combine = OPERATOR_TABLE(kernel),
+    .deliver = OPERATOR_TABLE(delivery),
     .divide = DIVIDE_TABLE,
     .scale = SCALE_TABLE,
     .widen = CONVERT_TABLE(widen),
     .narrow = CONVERT_TABLE(narrow),
     .copy = copy,
+    .relay = relay,
 };
 
 #endif

@@ -33,6 +33,11 @@ VECTOR_INLINE void store_part(char *to, vector value, size_t bytes)
         _mm512_mask_storeu_epi8(to, first_bytes(bytes), (__m512i)value);
 }
 
+VECTOR_INLINE void stream(char *to, vector value)
+{
+    _mm512_stream_si512((void *)to, (__m512i)value);
+}
+
 VECTOR_INLINE struct widened f16_widen(vector halves)
 {
     return (struct widened){_mm512_cvtph_ps(_mm512_castsi512_si256((__m512i)halves)),
@@ -57,12 +62,14 @@ static bool runs_here(void)
 const struct reduce_kernels avx512_kernels = {
     .name = "avx512",
     .runs_here = runs_here,
-    .combine = COMBINE_TABLE,
+    .combine = OPERATOR_TABLE(kernel),
+    .deliver = OPERATOR_TABLE(delivery),
     .divide = DIVIDE_TABLE,
     .scale = SCALE_TABLE,
     .widen = CONVERT_TABLE(widen),
     .narrow = CONVERT_TABLE(narrow),
     .copy = copy,
+    .relay = relay,
 };
 
 #endif

@@ -22,6 +22,12 @@ VECTOR_INLINE void store_part(char *to, vector value, size_t bytes)
     store_small_part(to, value, bytes);
 }
 
+/* Arm's cores notice by themselves that whole lines are being written. */
+VECTOR_INLINE void stream(char *to, vector value)
+{
+    store(to, value);
+}
+
 VECTOR_INLINE struct widened f16_widen(vector halves)
 {
     return (struct widened){vcvt_f32_f16(vget_low_f16((float16x8_t)halves)),
@@ -41,12 +47,14 @@ static bool runs_here(void)
 const struct reduce_kernels neon_kernels = {
     .name = "neon",
     .runs_here = runs_here,
-    .combine = COMBINE_TABLE,
+    .combine = OPERATOR_TABLE(kernel),
+    .deliver = OPERATOR_TABLE(delivery),
     .divide = DIVIDE_TABLE,
     .scale = SCALE_TABLE,
     .widen = CONVERT_TABLE(widen),
     .narrow = CONVERT_TABLE(narrow),
     .copy = copy,
+    .relay = relay,
 };
 
 #endif

@@ -17,6 +17,14 @@ enum {
 /* `out` may equal `left` or `right`, but must not overlap them otherwise. Any alignment will do. */
 typedef void reduce_fn(void *out, const void *left, const void *right, size_t count);
 
+/* The same, with the result in `echo` too unless that is NULL. `echo` may equal an input, but not `out`. With
+ * `streams`, `out` is written past the caches, which saves reading it first; then call streams_drain. */
+typedef void deliver_fn(void *out, void *echo, const void *left, const void *right, size_t count,
+                        bool streams);
+
+/* Copies `cell` to `out` and, unless it is NULL, `in` to `cell`, in one pass. None may overlap. */
+typedef void relay_fn(void *out, void *cell, const void *in, size_t bytes, bool streams);
+
 /* The last step of an average, in place; integers round towards zero. `divisor` must not be 0. Floats of up
  * to 32 bits divide by its nearest float32, which is exact up to 2^24. */
 typedef void divide_fn(void *data, size_t count, uint32_t divisor);
@@ -36,6 +44,7 @@ struct reduce_kernels {
     /* NULL for the bitwise operators on floats and the scaled sum on integers. The entries for PLAIT_AVG and
      * PLAIT_SCALED_SUM are the sum. */
     reduce_fn *combine[TYPE_COUNT][OP_COUNT];
+    deliver_fn *deliver[TYPE_COUNT][OP_COUNT];
     divide_fn *divide[TYPE_COUNT];
     scale_fn *scale[TYPE_COUNT]; /* NULL for integers. */
 
@@ -45,7 +54,16 @@ struct reduce_kernels {
 
     /* Like memcpy, and faster where the bytes lie in memory or in another core's cache. */
     copy_fn *copy;
+    relay_fn *relay;
 };
+
+/* Orders this thread's streamed stores before its later ones. */
+static inline void streams_drain(void)
+{
+#ifdef __x86_64__
+    __builtin_ia32_sfence();
+#endif
+}
 
 /* The fastest set that this CPU runs. */
 const struct reduce_kernels *reduce_kernels_best(void);

@@ -63,6 +63,12 @@ DEFINE_FLOAT(bf16, 16, float)
 DEFINE_FLOAT(f32, 32, float)
 DEFINE_FLOAT(f64, 64, double)
 
+static void copy(void *out, const void *in, size_t bytes)
+{
+    if (bytes > 0)
+        memcpy(out, in, bytes);
+}
+
 #define DEFINE_COMBINE_KERNEL(operation, bits)                                                               \
     static void operation##_kernel(void *out, const void *left, const void *right, size_t count)             \
     {                                                                                                        \
@@ -75,6 +81,14 @@ DEFINE_FLOAT(f64, 64, double)
             value = operation(value, other);                                                                 \
             memcpy((char *)out + i * sizeof value, &value, sizeof value);                                    \
         }                                                                                                    \
+    }                                                                                                        \
+    static void operation##_delivery(void *out, void *echo, const void *left, const void *right,             \
+                                     size_t count, bool streams)                                             \
+    {                                                                                                        \
+        (void)streams;                                                                                       \
+        operation##_kernel(out, left, right, count);                                                         \
+        if (echo)                                                                                            \
+            copy(echo, out, (bits) / 8 * count);                                                             \
     }
 
 /* Stores `result`, an expression in `value`, for each of `count` elements. */
@@ -115,10 +129,12 @@ EVERY_SCALING(DEFINE_SCALE_KERNEL)
 DEFINE_CONVERT_KERNELS(f16)
 DEFINE_CONVERT_KERNELS(bf16)
 
-static void copy(void *out, const void *in, size_t bytes)
+static void relay(void *out, void *cell, const void *in, size_t bytes, bool streams)
 {
-    if (bytes > 0)
-        memcpy(out, in, bytes);
+    (void)streams;
+    copy(out, cell, bytes);
+    if (in)
+        copy(cell, in, bytes);
 }
 
 static bool runs_here(void)
@@ -129,10 +145,12 @@ static bool runs_here(void)
 const struct reduce_kernels scalar_kernels = {
     .name = "scalar",
     .runs_here = runs_here,
-    .combine = COMBINE_TABLE,
+    .combine = OPERATOR_TABLE(kernel),
+    .deliver = OPERATOR_TABLE(delivery),
     .divide = DIVIDE_TABLE,
     .scale = SCALE_TABLE,
     .widen = CONVERT_TABLE(widen),
     .narrow = CONVERT_TABLE(narrow),
     .copy = copy,
+    .relay = relay,
 };

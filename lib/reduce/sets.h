@@ -44,28 +44,28 @@ extern const struct reduce_kernels neon_kernels;
 /* clang-format on */
 
 /* The initializers of the tables, for a set that has made an OPERATION_kernel from each. */
-#define INTEGER_ROW(type, bits)                                                                              \
+#define INTEGER_ROW(type, bits, kind)                                                                        \
     {                                                                                                        \
-        [PLAIT_SUM] = sum_u##bits##_kernel, [PLAIT_PROD] = prod_u##bits##_kernel,                            \
-        [PLAIT_MIN] = min_##type##_kernel, [PLAIT_MAX] = max_##type##_kernel,                                \
-        [PLAIT_AVG] = sum_u##bits##_kernel, [PLAIT_BAND] = band_u##bits##_kernel,                            \
-        [PLAIT_BOR] = bor_u##bits##_kernel, [PLAIT_BXOR] = bxor_u##bits##_kernel,                            \
+        [PLAIT_SUM] = sum_u##bits##_##kind, [PLAIT_PROD] = prod_u##bits##_##kind,                            \
+        [PLAIT_MIN] = min_##type##_##kind, [PLAIT_MAX] = max_##type##_##kind,                                \
+        [PLAIT_AVG] = sum_u##bits##_##kind, [PLAIT_BAND] = band_u##bits##_##kind,                            \
+        [PLAIT_BOR] = bor_u##bits##_##kind, [PLAIT_BXOR] = bxor_u##bits##_##kind,                            \
     }
 
-#define FLOAT_ROW(type)                                                                                      \
+#define FLOAT_ROW(type, kind)                                                                                \
     {                                                                                                        \
-        [PLAIT_SUM] = sum_##type##_kernel, [PLAIT_PROD] = prod_##type##_kernel,                              \
-        [PLAIT_MIN] = min_##type##_kernel, [PLAIT_MAX] = max_##type##_kernel,                                \
-        [PLAIT_AVG] = sum_##type##_kernel, [PLAIT_SCALED_SUM] = sum_##type##_kernel,                         \
+        [PLAIT_SUM] = sum_##type##_##kind, [PLAIT_PROD] = prod_##type##_##kind,                              \
+        [PLAIT_MIN] = min_##type##_##kind, [PLAIT_MAX] = max_##type##_##kind,                                \
+        [PLAIT_AVG] = sum_##type##_##kind, [PLAIT_SCALED_SUM] = sum_##type##_##kind,                         \
     }
 
-#define COMBINE_TABLE                                                                                        \
+#define OPERATOR_TABLE(kind)                                                                                 \
     {                                                                                                        \
-        [PLAIT_I8] = INTEGER_ROW(i8, 8), [PLAIT_U8] = INTEGER_ROW(u8, 8),                                    \
-        [PLAIT_I32] = INTEGER_ROW(i32, 32), [PLAIT_U32] = INTEGER_ROW(u32, 32),                              \
-        [PLAIT_I64] = INTEGER_ROW(i64, 64), [PLAIT_U64] = INTEGER_ROW(u64, 64),                              \
-        [PLAIT_F16] = FLOAT_ROW(f16), [PLAIT_BF16] = FLOAT_ROW(bf16), [PLAIT_F32] = FLOAT_ROW(f32),          \
-        [PLAIT_F64] = FLOAT_ROW(f64),                                                                        \
+        [PLAIT_I8] = INTEGER_ROW(i8, 8, kind), [PLAIT_U8] = INTEGER_ROW(u8, 8, kind),                        \
+        [PLAIT_I32] = INTEGER_ROW(i32, 32, kind), [PLAIT_U32] = INTEGER_ROW(u32, 32, kind),                  \
+        [PLAIT_I64] = INTEGER_ROW(i64, 64, kind), [PLAIT_U64] = INTEGER_ROW(u64, 64, kind),                  \
+        [PLAIT_F16] = FLOAT_ROW(f16, kind), [PLAIT_BF16] = FLOAT_ROW(bf16, kind),                            \
+        [PLAIT_F32] = FLOAT_ROW(f32, kind), [PLAIT_F64] = FLOAT_ROW(f64, kind),                              \
     }
 
 #define DIVIDE_TABLE                                                                                         \

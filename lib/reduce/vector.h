@@ -42,6 +42,9 @@ VECTOR_INLINE void store(char *to, vector value)
     memcpy(to, &value, sizeof value);
 }
 
+/* Past the caches, where the CPU can. `to` is aligned to the vector. */
+VECTOR_INLINE void stream(char *to, vector value);
+
 /* These move fewer than VECTOR_BYTES, possibly none, and touch no other byte. Elements land in whole lanes,
  * and the store undoes whatever arrangement the load made. */
 VECTOR_INLINE vector load_part(const char *from, size_t bytes);

@@ -58,6 +58,47 @@ __attribute__((always_inline)) VECTOR_INLINE void combine_all(char *out, const c
     store(out + end, last);
 }
 
+/* The whole elements before `out`'s first whole line. */
+static inline size_t head_of(const char *out, size_t bytes, size_t size)
+{
+    return smaller(round_down(-(uintptr_t)out % LINE_BYTES, size), bytes);
+}
+
+VECTOR_INLINE void put(char *to, vector value, bool streams)
+{
+    if (streams)
+        stream(to, value);
+    else
+        store(to, value);
+}
+
+/* The bytes on either side of the whole lines go through `kernel`. These loops fetch nothing ahead: their
+ * streams are long, and fetching was measured to slow them. */
+__attribute__((always_inline)) VECTOR_INLINE void
+deliver_all(char *out, char *echo, const char *left, const char *right, size_t count, bool streams,
+            size_t size, vector (*operation)(vector, vector), reduce_fn *kernel)
+{
+    size_t bytes = count * size;
+    size_t head = head_of(out, bytes, size);
+    size_t end = head + round_down(bytes - head, LINE_BYTES);
+
+    streams &= (uintptr_t)out % size == 0;
+    kernel(out, left, right, head / size);
+    kernel(out + end, left + end, right + end, (bytes - end) / size);
+    if (echo) {
+        memcpy(echo, out, head);
+        memcpy(echo + end, out + end, bytes - end);
+    }
+
+    for (size_t offset = head; offset < end; offset += VECTOR_BYTES) {
+        vector result = operation(load(left + offset), load(right + offset));
+
+        put(out + offset, result, streams);
+        if (echo)
+            store(echo + offset, result);
+    }
+}
+
 __attribute__((always_inline)) VECTOR_INLINE void divide_all(char *data, size_t bytes, uint32_t divisor,
                                                              vector (*division)(vector, uint32_t))
 {
@@ -109,10 +150,15 @@ __attribute__((always_inline)) VECTOR_INLINE void convert_all(char *out, size_t 
 }
 
 #define DEFINE_COMBINE_KERNEL(operation, bits)                                                               \
-    __attribute__((flatten)) static TARGET void operation##_kernel(void *out, const void *left,              \
-                                                                   const void *right, size_t count)          \
+    __attribute__((flatten, noinline)) static TARGET void operation##_kernel(                                \
+        void *out, const void *left, const void *right, size_t count)                                        \
     {                                                                                                        \
         combine_all(out, left, right, count, (bits) / 8, operation);                                         \
+    }                                                                                                        \
+    __attribute__((flatten)) static TARGET void operation##_delivery(                                        \
+        void *out, void *echo, const void *left, const void *right, size_t count, bool streams)              \
+    {                                                                                                        \
+        deliver_all(out, echo, left, right, count, streams, (bits) / 8, operation, operation##_kernel);      \
     }
 
 #define DEFINE_DIVIDE_KERNEL(division, bits)                                                                 \
@@ -164,6 +210,28 @@ static TARGET void copy(void *out, const void *in, size_t bytes)
         copy_line(to + offset, from + offset);
     }
     copy_line(to + end, from + end);
+}
+
+static TARGET void relay(void *out, void *cell, const void *in, size_t bytes, bool streams)
+{
+    char *to = out;
+    char *through = cell;
+    const char *from = in;
+    size_t head = head_of(to, bytes, 1);
+    size_t end = head + round_down(bytes - head, LINE_BYTES);
+
+    memcpy(to, through, head);
+    memcpy(to + end, through + end, bytes - end);
+    if (from) {
+        memcpy(through, from, head);
+        memcpy(through + end, from + end, bytes - end);
+    }
+
+    for (size_t offset = head; offset < end; offset += VECTOR_BYTES) {
+        put(to + offset, load(through + offset), streams);
+        if (from)
+            store(through + offset, load(from + offset));
+    }
 }
 
 #endif

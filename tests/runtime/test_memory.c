@@ -142,9 +142,13 @@ static void count_traffic(plait_group *world)
     uint64_t value;
 
     assert_ok(plait_group_split(world, 0, 0, &child));
+    assert_ok(plait_barrier(child, NULL));
+
+    uint64_t set_up = group_counter(child, "bytes_sent");
+
     trial_run(child, (struct trial){BROADCAST, .count = MIB});
-    ck_assert_uint_eq(group_counter(child, "bytes_sent"), this_rank ? 0 : MIB);
-    ck_assert_uint_eq(group_counter(child, "bytes_received"), this_rank ? MIB : 0);
+    ck_assert_uint_eq(group_counter(child, "bytes_sent") - set_up, this_rank ? 0 : MIB);
+    ck_assert_uint_eq(group_counter(child, "bytes_received") - set_up, this_rank ? MIB : 0);
     ck_assert_uint_eq(group_counter(child, "connects"), 0);
     ck_assert_uint_eq(process_counter("bytes_sent"),
                       group_counter(world, "bytes_sent") + group_counter(child, "bytes_sent"));

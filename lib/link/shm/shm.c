@@ -56,6 +56,8 @@ struct shm_channel {
 struct shm_link {
     struct link base;
     uint64_t doorbell_name;
+    size_t max_memory;
+    size_t set_aside;
     struct list up;
     struct list changing;
 };
@@ -366,6 +368,11 @@ static const struct link_ops shm_ops = {
     .destroy = shm_destroy,
 };
 
+static uint32_t channels_in(size_t bytes)
+{
+    return (uint32_t)smaller(bytes / OWN_BYTES, UINT16_MAX);
+}
+
 plait_status shm_link_create(size_t max_memory, struct link **out)
 {
     struct shm_link *link = malloc(sizeof *link);
@@ -379,7 +386,7 @@ plait_status shm_link_create(size_t max_memory, struct link **out)
         .kind = LINK_SHM,
         .name = "shared memory",
         .payload_max = BLOCK_PAYLOAD,
-        .channels_max = (uint32_t)smaller(max_memory / OWN_BYTES, UINT16_MAX),
+        .channels_max = channels_in(max_memory),
         .data_fd = doorbell_open(link->doorbell_name),
         .service_fd = -1,
     };
@@ -390,8 +397,36 @@ plait_status shm_link_create(size_t max_memory, struct link **out)
         return status;
     }
 
+    link->max_memory = max_memory;
+    link->set_aside = 0;
     list_init(&link->up);
     list_init(&link->changing);
     *out = &link->base;
     return PLAIT_OK;
+}
+
+bool shm_link_set_aside(struct link *base, size_t bytes, uint32_t channels)
+{
+    struct shm_link *link = link_of(base);
+    size_t aside = link->set_aside + bytes;
+
+    if (aside > link->max_memory / 2 || channels_in(link->max_memory - aside) < channels)
+        return false;
+
+    link->set_aside = aside;
+    base->channels_max = channels_in(link->max_memory - aside);
+    return true;
+}
+
+void shm_link_take_back(struct link *base, size_t bytes)
+{
+    struct shm_link *link = link_of(base);
+
+    link->set_aside -= bytes;
+    base->channels_max = channels_in(link->max_memory - link->set_aside);
+}
+
+uint64_t shm_link_doorbell(struct link *link)
+{
+    return link_of(link)->doorbell_name;
 }

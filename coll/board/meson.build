@@ -1,0 +1,1 @@
+library_sources += files('board.c', 'loans.c', 'merge.c', 'rounds.c', 'setup.c')

@@ -1,0 +1,350 @@
+#include "coll/board/rounds.h"
+
+#include "coll/board/loans.h"
+#include "lib/base/error.h"
+
+#include <string.h>
+
+#define RING_LEAST (64 * KIB)
+
+enum {
+    /* Cells that a ring should hold, so that its writer can be ahead of its readers. */
+    RING_CELLS = 16,
+    LOCAL_JOB_BYTES_LEAST = 16384
+};
+
+static inline bool cells_come_back(const struct board *board)
+{
+    return board->stages == STAGES_MAX;
+}
+
+static inline bool is_behind(const struct board *board, int rank, uint64_t round)
+{
+    return rank != board->rank &&
+           atomic_load_explicit(&board->neighbours[rank].seat->finished, memory_order_acquire) < round;
+}
+
+static inline bool have_all_finished(struct board *board, uint64_t round)
+{
+    uint64_t least = UINT64_MAX;
+
+    if (board->all_finished >= round)
+        return true;
+
+    for (int distance = 1; distance < board->size && least >= round; distance++)
+        least = smaller(
+            least, atomic_load_explicit(&board->neighbours[board_rank_after(board, distance)].seat->finished,
+                                        memory_order_acquire));
+    if (least >= round)
+        board->all_finished = least;
+    return least >= round;
+}
+
+static inline size_t room_for(const struct board *board, uint64_t piece)
+{
+    const struct collective *collective = board->collective;
+    const struct plan *plan = &collective->plan;
+
+    if (cells_come_back(board))
+        return piece ? 0 : plan->lanes * plan->scratch_bytes;
+    if (rounds_use_payload(board) || board->loan_kind || !rank_sends(collective, board->rank))
+        return 0;
+    return round_up(plan->scratch_bytes, BOARD_LINE);
+}
+
+/* The positions start again, so the earlier rounds must be over. */
+static __attribute__((noinline)) bool grow_ring(struct board *board, uint64_t round, size_t wanted)
+{
+    board->ring.oldest = round;
+    if (!have_all_finished(board, round))
+        return false;
+    if (board_grow(board, (size_t)1 << log2_up(larger(wanted, RING_LEAST)))) {
+        board->ring.head = 0;
+        return true;
+    }
+    team_break(board->team, fail_errno("allocate shared memory"));
+    return false;
+}
+
+static inline bool take_room(struct board *board, uint64_t piece)
+{
+    struct cell_ring *ring = &board->ring;
+    uint64_t round = board->round + piece;
+    size_t bytes = room_for(board, piece);
+    size_t wanted = cells_come_back(board) ? bytes : smaller(RING_CELLS * bytes, BOARD_AREA_BYTES);
+
+    if (wanted > ring->size && !grow_ring(board, round, wanted))
+        return false;
+
+    uint64_t start = ring->head;
+
+    if ((start & (ring->size - 1)) + bytes > ring->size)
+        start = round_up(start, ring->size);
+    while (ring->oldest < round && (round - ring->oldest >= BOARD_NOTES ||
+                                    ring->starts[ring->oldest % BOARD_NOTES] + ring->size < start + bytes))
+        ring->oldest++;
+    if (!have_all_finished(board, ring->oldest))
+        return false;
+
+    /* Cells that come back are free when the call ends, and the next call finds them in its cache. */
+    board->span = ring->starts[round % BOARD_NOTES] = start;
+    ring->head = cells_come_back(board) ? start : start + bytes;
+    return true;
+}
+
+static inline bool reads_from(const struct board *board, int rank)
+{
+    const struct collective *collective = board->collective;
+
+    return rank != board->rank && (cells_come_back(board) ||
+                                   (rank_sends(collective, rank) && rank_receives(collective, board->rank)));
+}
+
+static inline bool lacks_note(const struct board *board, int rank, unsigned stage)
+{
+    uint64_t piece = board->done[stage];
+
+    return reads_from(board, rank) &&
+           atomic_load_explicit(&rounds_note(board, rank, piece)->stamp, memory_order_acquire) <
+               2 * (board->round + piece) + stage;
+}
+
+static inline void read_note(struct board *board, int rank, uint64_t piece)
+{
+    const struct collective *collective = board->collective;
+    struct neighbour *writer = &board->neighbours[rank];
+    struct note *note = rounds_note(board, rank, piece);
+    size_t offset = (size_t)note->cell * BOARD_LINE;
+
+    writer->cell = rounds_use_payload(board) ? note->payload : writer->area + offset;
+    writer->loan_kind = note->loan_kind;
+    if (note->call != board->team->calls_started ||
+        memcmp(&note->signature, &collective->signature, sizeof note->signature) != 0) {
+        team_break_for_mismatch(board->team, rank, &collective->signature, &note->signature);
+    } else if (offset + collective->plan.scratch_bytes > BOARD_AREA_BYTES &&
+               (!writer->loan_kind || cells_come_back(board))) {
+        team_break(board->team,
+                   fail(PLAIT_ERROR_PEER, "Rank %d has named shared memory that it does not have.",
+                        team_job_rank(board->team, rank)));
+    } else if (writer->loan_kind) {
+        writer->loan = note->loan;
+        loan_accept(board, rank);
+    }
+}
+
+static inline bool is_due(const struct board *board, unsigned stage)
+{
+    const struct plan *plan = &board->collective->plan;
+
+    if (stage)
+        return board->done[stage] < board->done[stage - 1];
+    return board->done[0] < (cells_come_back(board) ? plan->lanes : plan->pieces);
+}
+
+static inline bool prepare(struct board *board, unsigned stage)
+{
+    if (!stage)
+        return take_room(board, board->done[0]);
+
+    for (int rank = 0; rank < board->size; rank++) {
+        if (lacks_note(board, rank, stage))
+            return false;
+    }
+    for (int rank = 0; rank < board->size; rank++) {
+        if (reads_from(board, rank))
+            read_note(board, rank, board->done[stage]);
+    }
+    return board->team->status == PLAIT_OK;
+}
+
+static inline void run_stage(struct board *board)
+{
+    unsigned stage = board->stage;
+    uint64_t piece = board->done[stage];
+
+    board->collective->algorithm->stages[stage](board, piece);
+    board->done[stage] = piece + 1;
+    if (stage + 1 == board->stages && piece + 1 < board->collective->plan.pieces)
+        board_publish(board, &board_self(board)->seat->finished, board->round + piece + 1);
+}
+
+static void run_job(struct job *job)
+{
+    struct board *board = container_of(job, struct board, job);
+
+    if (board->stage < board->stages)
+        run_stage(board);
+    streams_drain();
+}
+
+static __attribute__((noinline)) bool are_loans_sound(struct board *board)
+{
+    /* The reads of the loans come before the look at whether they still held. */
+    atomic_thread_fence(memory_order_seq_cst);
+    loans_check_reads(board);
+    for (int rank = 0; rank < board->size; rank++) {
+        if (loan_is_spoiled(board, rank))
+            return false;
+    }
+    board->lenders = 0;
+    return true;
+}
+
+static inline bool conclude(struct board *board)
+{
+    struct engine *engine = board->team->league->engine;
+    _Atomic uint64_t *finished = &board_self(board)->seat->finished;
+    uint64_t end = board->round + board->collective->plan.pieces;
+
+    if (board->lenders && !are_loans_sound(board))
+        return false;
+    if (atomic_load_explicit(finished, memory_order_relaxed) != end)
+        board_publish(board, finished, end);
+    if (board->loan_kind && !have_all_finished(board, end))
+        return false;
+
+    count(engine, &board->team->context, COUNTER_BYTES_SENT, board->sent);
+    count(engine, &board->team->context, COUNTER_BYTES_RECEIVED, board->received);
+    if (board->loan_kind)
+        count(engine, &board->team->context, COUNTER_ZERO_COPY_BYTES, board->sent);
+    if (cells_come_back(board)) {
+        board->ring.oldest = end - 1;
+        board->ring.starts[board->ring.oldest % BOARD_NOTES] = board->span;
+    }
+    board->round = end;
+    return true;
+}
+
+static inline bool pick_stage(struct board *board)
+{
+    for (unsigned stage = 0; stage < board->stages; stage++) {
+        if (is_due(board, stage) && prepare(board, stage)) {
+            board->stage = stage;
+            return true;
+        }
+    }
+    return false;
+}
+
+static inline bool has_stages_left(const struct board *board)
+{
+    return board->done[board->stages - 1] < board->collective->plan.pieces;
+}
+
+/* Returns whether the call is over. Otherwise it leaves the board to be polled, or with a job. */
+static bool advance(struct board *board)
+{
+    struct engine *engine = board->team->league->engine;
+
+    while (board->team->status == PLAIT_OK && has_stages_left(board) && pick_stage(board)) {
+        if (board->collective->plan.piece_bytes * (size_t)(board->size - 1) >= LOCAL_JOB_BYTES_LEAST) {
+            board->has_job = true;
+            list_remove(&board->poller.polled);
+            engine_queue_job(engine, &board->job);
+            return false;
+        }
+        run_stage(board);
+    }
+
+    if (board->team->status == PLAIT_OK && (has_stages_left(board) || !conclude(board)) &&
+        board->team->status == PLAIT_OK) {
+        list_append_once(&engine->polled, &board->poller.polled);
+        return false;
+    }
+
+    /* A failure that was found here has queued a job to end the call. */
+    if (board->has_job)
+        return false;
+    list_remove(&board->poller.polled);
+    board->collective = NULL;
+    return true;
+}
+
+static void resume_after_job(struct job *job)
+{
+    struct board *board = container_of(job, struct board, job);
+
+    board->has_job = false;
+    if (advance(board))
+        collective_end(board->team);
+}
+
+static bool poll(struct poller *poller)
+{
+    struct board *board = container_of(poller, struct board, poller);
+    uint64_t done = board->done[0] + board->done[1] + board->done[2];
+
+    if (!advance(board))
+        return done != board->done[0] + board->done[1] + board->done[2];
+
+    collective_end(board->team);
+    return true;
+}
+
+void rounds_init(struct board *board)
+{
+    board->job = (struct job){.run = run_job, .finish = resume_after_job};
+    board->poller.poll = poll;
+    list_init(&board->poller.polled);
+}
+
+/* Output that is written in place has just been read, and so is in the caches. */
+static inline bool should_stream(const struct board *board)
+{
+    const struct collective *collective = board->collective;
+    const struct shape *shape = collective->shape;
+    size_t all = collective->total << collective->shift;
+    size_t sent =
+        shape->receives_parts && !shape->sends_parts ? collective->longest << collective->shift : all;
+    size_t received =
+        shape->sends_parts && !shape->receives_parts ? collective->longest << collective->shift : all;
+
+    if (shape->family == CALL_BROADCAST)
+        sent = 0;
+    else if (collective->send == collective->recv)
+        return false;
+    return board->cache_share && sent + received > board->cache_share;
+}
+
+bool rounds_run(struct board *board, struct collective *collective)
+{
+    board->collective = collective;
+    board->stages = collective->algorithm->stages[STAGES_MAX - 1] ? STAGES_MAX : STAGES_MAX - 1;
+    board->done[0] = board->done[1] = board->done[2] = 0;
+    board->sent = board->received = 0;
+    board->loan_kind = LOAN_NONE;
+    board->streams = false;
+    if (collective->plan.bytes >= LOAN_BYTES_LEAST) {
+        board->unreadable = NOBODY;
+        board->streams = should_stream(board);
+        loan_offer(board);
+    }
+    return advance(board);
+}
+
+void rounds_withdraw(struct board *board)
+{
+    atomic_store(&board_self(board)->seat->has_withdrawn, true);
+    if (!board->collective || board->has_job)
+        return;
+
+    board->stage = board->stages;
+    board->has_job = true;
+    list_remove(&board->poller.polled);
+    engine_queue_job(board->team->league->engine, &board->job);
+}
+
+bool rounds_await(const struct board *board, int rank)
+{
+    if (!board->collective || board->has_job)
+        return false;
+    if (!has_stages_left(board))
+        return loan_is_spoiled(board, rank) ||
+               (!board->lenders && board->loan_kind && is_behind(board, rank, board->round + board->done[0]));
+
+    for (unsigned stage = 1; stage < board->stages; stage++) {
+        if (is_due(board, stage) && lacks_note(board, rank, stage))
+            return true;
+    }
+    return is_due(board, 0) && is_behind(board, rank, board->ring.oldest);
+}
