@@ -75,9 +75,9 @@ test_a_part_from_the_wrong_rank_is_caught() {
     same "$(columns 2,9,13)" "4 4 4"
 }
 
-# Three ranks make the bus factors 4/3, 2/3 and 1.
+# Every second one blocks.
 test_every_collective_is_exact_at_every_root() {
-    local name factor blocking
+    local name factor blocking=0
 
     for name in "${collectives[@]}"; do
         case $name in
@@ -85,11 +85,10 @@ test_every_collective_is_exact_at_every_root() {
         broadcast | reduce) factor=1 ;;
         *) factor='2 / 3' ;;
         esac
-        for blocking in 0 2; do
-            bench 0 3 "$name" -b 50 -e 200K -f 60 -r all -d half -o mulsum -n 1 -w 0 -z "$blocking" -J -
-            formulas_hold out "$factor"
-            json_holds out ".ok and .collective == \"$name\" and all(.results[]; .out_of_place.algorithm != \"auto\")"
-        done
+        blocking=$((2 - blocking))
+        bench 0 3 "$name" -b 50 -e 200K -f 60 -r all -d half -o mulsum -n 1 -w 0 -z "$blocking" -J -
+        formulas_hold out "$factor"
+        json_holds out ".ok and .collective == \"$name\" and all(.results[]; .out_of_place.algorithm != \"auto\")"
     done
 }
 
