@@ -12,7 +12,12 @@
 /* Of a target, which is a round trip. */
 #define FORWARD_SHARE 0.6
 #define DAMPING 0.25
-#define FORWARD_GAIN KIB
+#define FORWARD_GAIN 256
+/* A path may post this share of a target at once, and then a little faster than it has delivered. */
+#define BURST_SHARE 0.2
+#define RATE_GAIN 1.15
+/* A host that was not running makes a whole window look slow. */
+#define SLOWING_MOST 1.125
 
 enum {
     QUEUELESS_DIVISOR = 50,
@@ -40,12 +45,28 @@ uint64_t pacing_target(const struct pacing *lead, bool is_shared)
     return is_shared ? larger(SHARED_TARGET, least_delay) : larger(SOLE_TARGET, 2 * least_delay);
 }
 
+bool pacing_is_ahead(const struct pacing *pacing, uint64_t now, uint64_t target)
+{
+    return pacing->in_flight && pacing->drained_at > now + (uint64_t)(BURST_SHARE * (double)target);
+}
+
+/* What a path has delivered says little of its link's rate while its chunks meet no queue. */
+static double rate_gain(const struct pacing *pacing)
+{
+    double queue = pacing->forward_delay == NEVER ? 0 : (double)pacing->forward_delay;
+
+    return RATE_GAIN + fmax(1 - queue / (FORWARD_SHARE * SOLE_TARGET), 0);
+}
+
 void pacing_start(struct pacing *pacing, uint32_t bytes, uint64_t now)
 {
     if (!pacing->in_flight) {
         pacing->updated_at = now;
         pacing->was_idle = true;
+        pacing->drained_at = now;
     }
+    pacing->drained_at =
+        larger(pacing->drained_at, now) + (uint64_t)(bytes * pacing->byte_time / rate_gain(pacing));
     pacing->in_flight += bytes;
 }
 
@@ -57,6 +78,14 @@ static void note_speed(struct pacing *pacing, uint32_t bytes, uint64_t elapsed)
 
     pacing->recent_time += smaller(elapsed, larger(believable, MICROSECOND)) - pacing->recent_time / 4;
     pacing->recent_bytes += bytes - pacing->recent_bytes / 4;
+}
+
+static void note_window_speed(struct pacing *pacing)
+{
+    double latest = (double)pacing->busy_time / (double)pacing->bytes;
+    double before = pacing->byte_time ? pacing->byte_time : latest;
+
+    pacing->byte_time = fmin((before + latest) / 2, fmin(2 * latest, SLOWING_MOST * before));
 }
 
 static uint64_t bytes_in(const struct pacing *pacing, uint64_t time)
@@ -107,6 +136,7 @@ void pacing_finish(struct pacing *pacing, uint32_t bytes, uint64_t now, uint64_t
     uint64_t window = larger(smaller(fitting, 2 * (uint64_t)pacing->window), pacing->window / 2);
 
     pacing->window = (uint32_t)larger(smaller(window, WINDOW_MOST), CHUNK_LEAST);
+    note_window_speed(pacing);
     pacing->busy_time = 0;
     pacing->bytes = 0;
 }

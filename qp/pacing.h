@@ -22,6 +22,8 @@ struct pacing {
     uint64_t bytes;
     uint64_t recent_time; /* These two fade with each chunk, and give the path's speed. */
     uint64_t recent_bytes;
+    double byte_time;    /* Nanoseconds, over the last few windows. 0 until one has been measured. */
+    uint64_t drained_at; /* When all that was posted should have passed the slowest link. */
     bool was_idle;
 };
 
@@ -32,6 +34,11 @@ uint32_t pacing_allowance(const struct pacing *pacing);
 
 /* The round trip, queues included, that a route's paths aim for. `is_shared`: several groups use it. */
 uint64_t pacing_target(const struct pacing *lead, bool is_shared);
+
+/* Whether the next chunk should wait although the window has room. A window also covers the time that
+ * acknowledgements spend behind the peer's data. If both ends posted theirs at once, each would hear nothing
+ * until its link ran dry. An idle path never waits, so a completion always follows and no timer is needed. */
+bool pacing_is_ahead(const struct pacing *pacing, uint64_t now, uint64_t target);
 
 void pacing_start(struct pacing *pacing, uint32_t bytes, uint64_t now);
 

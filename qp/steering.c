@@ -9,6 +9,7 @@ enum {
     SPREAD_CHUNK_MOST = 32 * CHUNK_UNIT,
     /* With less to go, a chunk on a slow path could be the last to arrive. */
     TRIAL_BACKLOG = 16 * CHUNK_LEAST,
+    SLOW_FACTOR = 3,
 };
 
 static bool is_usable(const struct connection *path)
@@ -74,14 +75,17 @@ static struct connection *best_path(struct connection *lead, uint64_t backlog)
         uint64_t delay = path->pacing.recent_bytes ? delay_of(path, now) : NEVER;
 
         least_delay = smaller(least_delay, delay);
-        if (delay < best_delay && pacing_allowance(&path->pacing)) {
+        if (delay < best_delay && pacing_allowance(&path->pacing) &&
+            !pacing_is_ahead(&path->pacing, now, target)) {
             best_delay = delay;
             best = path;
         }
     }
-    /* It is better to wait for a full path than to wake a slow one. */
-    return best && (best_delay <= least_delay || best_delay <= target || best->pacing.in_flight) ? best
-                                                                                                 : NULL;
+
+    /* It is better to wait for a full path than to wake a slow one. After a host's pause all look slow. */
+    bool is_slow = best_delay > target && best_delay / SLOW_FACTOR > least_delay;
+
+    return best && (!is_slow || best->pacing.in_flight) ? best : NULL;
 }
 
 static struct connection *spread_chunk(struct connection *lead, const struct stream *stream,

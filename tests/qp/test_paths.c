@@ -73,7 +73,7 @@ START_TEST(one_message_fills_every_path)
     start();
     run_bulk_calls(WARM_UP_CALLS);
 
-    ck_assert_uint_ge(efficiency(SPINES * SLOW_LINK), 72);
+    ck_assert_uint_ge(efficiency(SPINES * SLOW_LINK), 82);
     for (uint32_t spine = 0; spine < SPINES; spine++)
         ck_assert_uint_gt(spine_bytes(spine), BULK_BYTES);
     ck_assert_uint_eq(cluster_most(cluster, COUNTER_PEAK_QPS), 16);
@@ -121,7 +121,7 @@ START_TEST(a_slow_path_gets_less)
     start();
     run_bulk_calls(WARM_UP_CALLS);
 
-    ck_assert_uint_ge(efficiency(3 * SLOW_LINK + SLOW_LINK / 4), 70);
+    ck_assert_uint_ge(efficiency(3 * SLOW_LINK + SLOW_LINK / 4), 75);
     ck_assert_uint_lt(spine_bytes(0), spine_bytes(1) / 2);
     stop();
 }
