@@ -304,6 +304,9 @@ static void hear_step(struct peer *peer, const struct handshake *heard)
     if (heard->step == HANDSHAKE_ACCEPT && connection->state == CONNECTION_REQUESTING) {
         adopt_remote(connection, heard);
         connection_join(connection);
+    } else if (heard->step == HANDSHAKE_ACCEPT && connection->passive) {
+        /* Only a damaged ticket leads here. The two ends would answer each other for ever. */
+        connection_close(connection, "both ends accepted it");
     } else if (heard->step == HANDSHAKE_ACCEPT) {
         handshake_send(connection);
     } else if (heard->step == HANDSHAKE_READY) {

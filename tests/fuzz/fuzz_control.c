@@ -9,11 +9,18 @@
 
 #include <string.h>
 
+enum {
+    MESSAGES_MOST = 10000 /* Beyond this, two ranks are answering each other for ever. */
+};
+
+static unsigned messages;
+
 static void transmit(void *from, const struct process_name *to, const struct control_message *message,
                      size_t bytes)
 {
     struct control_message changed;
 
+    require(++messages < MESSAGES_MOST);
     if (!is_chosen()) {
         datagram_transmit(from, to, message, bytes);
         return;
@@ -83,6 +90,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static void (*const scenes[])(struct cluster *) = {job_exercise, dial_and_hang_up, hold_council};
 
     input_start(data, size);
+    messages = 0;
 
     struct cluster *cluster = job_start();
     uint32_t chosen = 1 + choose((1 << LENGTH_OF(scenes)) - 1);

@@ -1,6 +1,8 @@
 /* Broken QPs, cut links, restarts, calls that fail half way, and counters that wrap. */
 #include "tests/qp/fixture.h"
 
+#include "bench/sim/turns.h"
+
 enum {
     BULK_COUNT = 1 << 20,
     POISON = 0x5a
@@ -143,6 +145,37 @@ START_TEST(a_fault_that_stays_is_retried_ever_more_slowly)
 
     end(&exercise);
     assert_nothing_came_twice();
+    stop();
+}
+END_TEST
+
+static int tickets_spoiled;
+
+static void spoil_first_tickets(void *from, const struct process_name *to,
+                                const struct control_message *message, size_t bytes)
+{
+    struct control_message changed;
+    struct handshake handshake;
+
+    memcpy(&changed, message, bytes);
+    memcpy(&handshake, changed.body, sizeof handshake);
+    if (changed.header.kind == CONTROL_HANDSHAKE && handshake.step == HANDSHAKE_CONNECT &&
+        tickets_spoiled < 2) {
+        tickets_spoiled++;
+        handshake.ticket = 0;
+        memcpy(changed.body, &handshake, sizeof handshake);
+    }
+    datagram_transmit(from, to, &changed, bytes);
+}
+
+START_TEST(crossing_connects_that_both_ends_accept_are_made_again)
+{
+    configure(0, 2);
+    start();
+    for (int rank = 0; rank < 2; rank++)
+        cluster->ranks[rank].runtime.engine.environment.control.transmit = spoil_first_tickets;
+    run((struct exercise){.kind = EXERCISE_ALLREDUCE, .count = EAGER_COUNT}, NULL);
+    assert_contains(logged(), "both ends accepted it");
     stop();
 }
 END_TEST
@@ -340,6 +373,7 @@ void add_tests(TCase *tests)
     add_on_every_profile(tests, a_cut_costs_only_what_was_missing);
     tcase_add_loop_test(tests, a_cut_that_lasts_names_the_peer_and_not_the_mtu, 0, 2 * SIM_PROFILES);
     add_on_every_profile(tests, a_fault_that_stays_is_retried_ever_more_slowly);
+    tcase_add_test(tests, crossing_connects_that_both_ends_accept_are_made_again);
     add_on_every_profile(tests, a_restarted_peer_gets_nothing_that_was_meant_for_the_old_one);
     add_on_every_profile(tests, every_qp_may_flush_at_once_with_full_queues);
     add_on_every_profile(tests, a_chained_post_may_fail_half_way);
