@@ -184,8 +184,10 @@ static void hear_connect(struct peer *peer, const struct handshake *heard)
         else
             connection->unreachable = true;
         connection_close(connection, NULL);
-    } else if (connection && (connection->remote_generation == heard->from_generation ||
-                              connection->state == CONNECTION_REQUESTING)) {
+    } else if (connection &&
+               (connection->remote_generation == heard->from_generation ||
+                connection->state == CONNECTION_REQUESTING || connection->state == CONNECTION_UP)) {
+        /* A late ACCEPT may have brought up a connection that the peer has forgotten, which it now says. */
         handshake_send(connection);
     } else {
         reply(engine, &peer->name, heard, HANDSHAKE_WAIT, 0);

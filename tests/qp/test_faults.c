@@ -2,6 +2,7 @@
 #include "tests/qp/fixture.h"
 
 #include "bench/sim/turns.h"
+#include "qp/connection.h"
 
 enum {
     BULK_COUNT = 1 << 20,
@@ -365,6 +366,55 @@ START_TEST(one_connection_outlives_its_short_counters)
 }
 END_TEST
 
+static struct control_message held_accept;
+static size_t held_bytes;
+static bool loses_ready = true;
+
+static void hold_accept(void *from, const struct process_name *to, const struct control_message *message,
+                        size_t bytes)
+{
+    struct handshake handshake = {0};
+
+    if (message->header.kind == CONTROL_HANDSHAKE)
+        memcpy(&handshake, message->body, sizeof handshake);
+
+    if (handshake.step == HANDSHAKE_ACCEPT && loses_ready) {
+        memcpy(&held_accept, message, held_bytes = bytes);
+    } else if (handshake.step == HANDSHAKE_READY && loses_ready) {
+        loses_ready = false;
+    } else {
+        datagram_transmit(from, to, message, bytes);
+    }
+}
+
+/* Rank 0 then has a connection that rank 1 has forgotten, and nothing to send that would show it. */
+START_TEST(an_accept_may_arrive_after_its_connection_has_closed)
+{
+    struct exercise exercise = {.kind = EXERCISE_BROADCAST, .count = EAGER_COUNT, .root = 1};
+
+    configure(0, 2);
+    start();
+    for (int rank = 0; rank < cluster->size; rank++)
+        cluster->ranks[rank].runtime.engine.environment.control.transmit = hold_accept;
+    assert_ok(exercise_prepare(&exercise, cluster, NULL));
+    assert_ok(exercise_start_rank(&exercise, 0));
+    for (cluster_advance(cluster, 0); !held_bytes;)
+        ck_assert(sim_step(cluster->sim));
+
+    break_every_qp(1);
+    while (cluster->ranks[1].runtime.engine.connections.count)
+        ck_assert(sim_step(cluster->sim));
+    datagram_transmit(&cluster->ranks[1], &cluster->ranks[0].runtime.engine.environment.control.self,
+                      &held_accept, held_bytes);
+    cluster_advance(cluster, 50 * MILLISECOND);
+    ck_assert(!loses_ready);
+
+    assert_ok(exercise_start_rank(&exercise, 1));
+    end(&exercise);
+    stop();
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, an_allreduce_in_place_survives_qp_errors, 0, 2 * SIM_PROFILES);
@@ -379,6 +429,7 @@ void add_tests(TCase *tests)
     add_on_every_profile(tests, a_chained_post_may_fail_half_way);
     tcase_add_loop_test(tests, a_call_that_timed_out_is_not_touched_again_and_fails_no_other_group, 0,
                         4 * SIM_PROFILES);
+    tcase_add_test(tests, an_accept_may_arrive_after_its_connection_has_closed);
     tcase_add_loop_test(tests, counters_wrap, 0, 5 * SIM_PROFILES);
     add_on_every_profile(tests, one_connection_outlives_its_short_counters);
 }
