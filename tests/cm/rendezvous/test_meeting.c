@@ -193,6 +193,13 @@ START_TEST(timer_signals_do_no_harm)
 }
 END_TEST
 
+/* Rank 0 must have seen the rank go, or the job could be formed with it. */
+static void withdraw(int fd)
+{
+    ck_assert_int_eq(shutdown(fd, SHUT_WR), 0);
+    assert_hung_up(fd);
+}
+
 START_TEST(ranks_that_hang_up_raise_no_signal)
 {
     struct hello hello = member_hello(&members[1], 1);
@@ -201,12 +208,10 @@ START_TEST(ranks_that_hang_up_raise_no_signal)
     for (int count = 0; count < 50; count++)
         close(raw_call(&venue, &hello, sizeof hello));
 
-    /* Rank 0 must have seen the last of them go, or the job could be formed with it. */
     int last = raw_call(&venue, &hello, sizeof hello);
 
     ck_assert_int_eq(raw_reply(last).kind, REPLY_WAIT);
-    ck_assert_int_eq(shutdown(last, SHUT_WR), 0);
-    assert_hung_up(last);
+    withdraw(last);
     finish_with_started_root();
 }
 END_TEST
@@ -229,7 +234,7 @@ START_TEST(descriptors_are_close_on_exec_and_none_is_left)
         opened += !was_open[fd] && fcntl(fd, F_GETFD) == FD_CLOEXEC;
     ck_assert_int_eq(opened, 3);
 
-    close(waiting);
+    withdraw(waiting);
     finish_with_started_root();
     for (int fd = 0; fd < DESCRIPTORS_CHECKED; fd++)
         ck_assert_int_eq(fcntl(fd, F_GETFD) >= 0, was_open[fd]);
