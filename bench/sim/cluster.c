@@ -92,7 +92,7 @@ static plait_status start_process(struct rank *rank)
     name->id = random_next(&cluster->random);
     name->token[0] = random_next(&cluster->random);
     name->token[1] = random_next(&cluster->random);
-    name->host_id = (uint64_t)rank->number + 1;
+    name->host_id = *rank->settings.host ? hash_text(0, rank->settings.host) : (uint64_t)rank->number + 1;
     snprintf(name->host, sizeof name->host, "host%d", rank->number);
     datagram_set_address(name, rank->number);
 

@@ -27,7 +27,8 @@ struct cluster_options {
     uint64_t time_limit;             /* Of one cluster_finish. 0 asks for a minute. */
     uint32_t first_sequence;
 
-    /* Both are optional. The first lets one host differ from the rest, and the second replaces stderr. */
+    /* Both are optional. The first lets one host differ from the rest, and the second replaces stderr. Ranks
+     * that the first gives one PLAIT_HOST count as neighbours, though they still talk through their NICs. */
     void (*customize)(int rank, struct sim_host_options *host, struct settings *settings);
     void (*log)(int rank, enum log_level level, const char *text);
 

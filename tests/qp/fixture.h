@@ -22,7 +22,7 @@ enum {
 };
 
 enum {
-    RANKS_MOST = 16
+    RANKS_MOST = 40
 };
 
 /* The handles of one group's members, by their rank in it. */

@@ -1,7 +1,6 @@
 #include "tests/qp/schedule.h"
 
 #include "bench/sim/turns.h"
-#include "lib/base/random.h"
 
 #include <stdio.h>
 
@@ -13,7 +12,7 @@ enum {
 
 bool is_large_job;
 
-static uint64_t random_state;
+static int hosts[RANKS_MOST];
 static unsigned faults_left;
 static bool has_fault_scheduled;
 
@@ -27,21 +26,6 @@ static struct {
     bool has_come;
 } doom;
 
-uint64_t below(uint64_t bound)
-{
-    return random_next(&random_state) % bound;
-}
-
-bool one_in(uint64_t chances)
-{
-    return below(chances) == 0;
-}
-
-uint64_t of_any_magnitude(unsigned least_bits, unsigned most_bits)
-{
-    return below(UINT64_C(1) << (least_bits + below(most_bits - least_bits + 1)));
-}
-
 static double rare_chance(void)
 {
     return (double)of_any_magnitude(0, 10) / 100000;
@@ -49,7 +33,7 @@ static double rare_chance(void)
 
 static void vary_host(int rank, struct sim_host_options *host, struct settings *own)
 {
-    (void)rank;
+    snprintf(own->host, sizeof own->host, "%d", hosts[rank]);
     own->max_qps = 2 + (int64_t)below(options.sim.fabric.rails > 1 ? 7 : 3);
     if (one_in(4))
         own->max_memory = 2 * MIB;
@@ -78,7 +62,7 @@ static void narrate(const struct rank *rank, const char *event)
 
 void start_random_job(int seed)
 {
-    random_state = (uint64_t)seed;
+    draw_from_seed((uint64_t)seed);
     faults_left = 0;
     has_fault_scheduled = doom.has_come = false;
     is_large_job = one_in(LARGE_JOB_RARITY);
@@ -86,6 +70,7 @@ void start_random_job(int seed)
     setenv("HWLOC_SYNTHETIC", "pu:1", false);
 
     configure(seed % SIM_PROFILES, 2 + (int)below(is_large_job ? 7 : 3));
+    draw_hosts(options.ranks, hosts);
     if (one_in(3))
         settings.transport = one_in(2) ? TRANSPORT_UD : TRANSPORT_AUTO;
     options.sim.fabric.rails = one_in(5) ? 2 : 1;
@@ -98,8 +83,9 @@ void start_random_job(int seed)
         settings.log = LOG_DEBUG;
         options.log = print_line;
     }
-    options.time_limit = 300 * SECOND;
-    set("PLAIT_TIMEOUT", "200");
+    /* A hang then meets the limit, which shows the routes, before its call times out. */
+    options.time_limit = 200 * SECOND;
+    set("PLAIT_TIMEOUT", "300");
     if (!one_in(3))
         options.control = (struct control_network){.jitter = of_any_magnitude(10, 25),
                                                    .loss_percent = (unsigned)below(30),
@@ -112,24 +98,15 @@ void start_random_job(int seed)
     start();
 }
 
-struct members create_random_group(void)
+struct members create_random_group(struct drawn_group *drawn)
 {
     struct settings own = settings;
-    int ranks[RANKS_MOST] = {0};
-    int count = 2 + (int)below((uint64_t)cluster->size - 1);
 
-    for (int rank = 0; rank < cluster->size; rank++) {
-        uint64_t place = below((uint64_t)rank + 1);
-
-        ranks[rank] = ranks[place];
-        ranks[place] = rank;
-    }
-
-    own.algo = (int64_t)below(ALGO_CHAIN + 1);
+    draw_group(cluster->size, 2, drawn);
     own.policy = one_in(4) ? POLICY_DEDICATED : POLICY_SHARED;
     own.quota = one_in(4) ? 2 : SETTING_UNSET;
     own.traffic_class = one_in(5) ? 96 : 0;
-    return create_group_with(ranks, one_in(2) ? cluster->size : count, &own);
+    return create_drawn_group(drawn, own);
 }
 
 static bool is_cut_for_good(const struct sim_host *host)
@@ -203,22 +180,16 @@ void stop_passing_faults(void)
     faults_left = 0;
 }
 
-void prepare_call(struct exercise *exercise, const struct members *group)
+struct trial draw_random_call(const struct drawn_group *group)
 {
-    /* A refusal meant for the traffic may fall on plait_alloc, once on each host. */
-    for (int tries = 0; exercise_prepare(exercise, cluster, group->of) != PLAIT_OK; tries++)
-        ck_assert_msg(tries < cluster->size, "%s", plait_last_error());
-}
+    enum trial_kind kind = one_in(6) ? MESSAGES : (enum trial_kind)below(COLLECTIVE_KINDS);
+    size_t most_bytes = is_large_job ? MIB : 128 * KIB;
+    struct trial call = draw_call(group, kind, most_bytes);
 
-void prepare_random_call(struct exercise *exercise, const struct members *group, uint16_t tag)
-{
-    *exercise = (struct exercise){.kind = (enum exercise_kind)below(EXERCISE_KINDS), .tag = tag};
-    exercise->count = of_any_magnitude(one_in(2) ? 1 : 13, (is_large_job ? 18 : 15) -
-                                                               (exercise->kind == EXERCISE_ALLTOALL ? 2 : 0));
-    exercise->in_place = one_in(2);
-    exercise->registered = one_in(3);
-    exercise->root = (int)below((uint64_t)group->count);
-    prepare_call(exercise, group);
+    /* Faults find more in a transfer that takes a grant. */
+    if (one_in(2))
+        call.count = below(most_bytes / plait_type_size(call.type) / (kind_traits[kind].sends_parts ? 2 : 1));
+    return call;
 }
 
 static void report_exit(void *user)

@@ -2,24 +2,15 @@
 #ifndef PLAIT_TESTS_QP_SCHEDULE_H
 #define PLAIT_TESTS_QP_SCHEDULE_H
 
-#include "tests/qp/fixture.h"
-
-uint64_t below(uint64_t bound);
-bool one_in(uint64_t chances);
-
-/* Each order of magnitude is about as likely as any other. */
-uint64_t of_any_magnitude(unsigned least_bits, unsigned most_bits);
+#include "tests/qp/joint.h"
 
 /* Few jobs are large, because many small ones find more in the same time. */
 extern bool is_large_job;
 
 /* Few ranks with small budgets, over RC, datagrams or both, on devices and networks that may be poor. */
 void start_random_job(int seed);
-struct members create_random_group(void);
-
-/* Makes the buffers of a call that is chosen already. */
-void prepare_call(struct exercise *exercise, const struct members *group);
-void prepare_random_call(struct exercise *exercise, const struct members *group, uint16_t tag);
+struct members create_random_group(struct drawn_group *drawn);
+struct trial draw_random_call(const struct drawn_group *group);
 
 /* Faults that a job must hide: broken QPs, short cuts and refused allocations. */
 void start_passing_faults(void);

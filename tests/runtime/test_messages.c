@@ -2,22 +2,23 @@
 
 enum {
     LARGEST = 600000,
-    MESSAGES = 12
+    MESSAGE_COUNT = 12
 };
 
-static const size_t lengths[MESSAGES] = {LARGEST, 0, 1, 70001, 16, 4096, 8193, 17, 65536, 65537, 3, 262145};
-static char outgoing[MESSAGES][LARGEST];
-static char incoming[MESSAGES][LARGEST];
-static plait_request *sends[MESSAGES];
+static const size_t lengths[MESSAGE_COUNT] = {LARGEST, 0,  1,     70001, 16, 4096,
+                                              8193,    17, 65536, 65537, 3,  262145};
+static char outgoing[MESSAGE_COUNT][LARGEST];
+static char incoming[MESSAGE_COUNT][LARGEST];
+static plait_request *sends[MESSAGE_COUNT];
 
 static uint64_t salt_of(int sender, int message)
 {
-    return (uint64_t)sender * MESSAGES + (uint64_t)message;
+    return (uint64_t)sender * MESSAGE_COUNT + (uint64_t)message;
 }
 
 static void start_sends(plait_group *world, int destination, bool with_one_tag)
 {
-    for (int index = 0; index < MESSAGES; index++) {
+    for (int index = 0; index < MESSAGE_COUNT; index++) {
         pattern_fill(outgoing[index], lengths[index], salt_of(this_rank, index));
         assert_ok(plait_send(world, outgoing[index], lengths[index], PLAIT_U8, destination,
                              with_one_tag ? INT32_MAX : index, &sends[index]));
@@ -26,14 +27,14 @@ static void start_sends(plait_group *world, int destination, bool with_one_tag)
 
 static void finish_sends(void)
 {
-    for (int index = 0; index < MESSAGES; index++)
+    for (int index = 0; index < MESSAGE_COUNT; index++)
         assert_ok(plait_wait(sends[index]));
 }
 
 static void receive_in_reverse(plait_group *world)
 {
     start_sends(world, !this_rank, false);
-    for (int tag = MESSAGES - 1; tag >= 0; tag--) {
+    for (int tag = MESSAGE_COUNT - 1; tag >= 0; tag--) {
         assert_ok(plait_recv(world, incoming[tag], lengths[tag], PLAIT_U8, !this_rank, tag, NULL, NULL));
         assert_pattern(incoming[tag], lengths[tag], salt_of(!this_rank, tag));
     }
@@ -49,16 +50,16 @@ END_TEST
 
 static void post_receives_first(plait_group *world)
 {
-    plait_request *receives[MESSAGES];
-    plait_envelope envelopes[MESSAGES];
+    plait_request *receives[MESSAGE_COUNT];
+    plait_envelope envelopes[MESSAGE_COUNT];
 
-    for (int index = 0; index < MESSAGES; index++)
+    for (int index = 0; index < MESSAGE_COUNT; index++)
         assert_ok(plait_recv(world, incoming[index], LARGEST, PLAIT_U8, !this_rank,
                              index % 2 ? PLAIT_ANY_TAG : INT32_MAX, &envelopes[index], &receives[index]));
     try_each_collective(world, 64);
     start_sends(world, !this_rank, true);
 
-    for (int index = 0; index < MESSAGES; index++) {
+    for (int index = 0; index < MESSAGE_COUNT; index++) {
         assert_ok(plait_wait(receives[index]));
         ck_assert_int_eq(envelopes[index].tag, INT32_MAX);
         ck_assert_uint_eq(envelopes[index].count, lengths[index]);
@@ -83,7 +84,7 @@ static void gather_from_anyone(plait_group *world)
         return;
     }
 
-    for (int left = MESSAGES * (rank_count - 1); left; left--) {
+    for (int left = MESSAGE_COUNT * (rank_count - 1); left; left--) {
         plait_envelope from;
 
         assert_ok(

@@ -1,199 +1,201 @@
 #include "tests/support/trial.h"
 
 #include "lib/base/random.h"
-#include "tests/support/reference.h"
+#include "lib/reduce/reduce.h"
+#include "tests/support/layout.h"
 
-/* Values repeat, so that large buffers are quick to fill. A prime is no divisor of any piece's size. */
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
 enum {
-    PERIOD = 251,
-    GUARD_BYTES = 64,
     GUARD = 0xa5
 };
 
-struct period {
-    size_t bytes;
-    char values[PERIOD * sizeof(uint64_t)];
-};
+static const char *const side_names[SIDES] = {"send", "recv"};
 
-static void repeat(char *buffer, size_t bytes, const struct period *period)
+static enum memory_source source_of(const struct trial *trial, enum side side)
 {
-    for (size_t start = 0; start < bytes; start += period->bytes)
-        memcpy(buffer + start, period->values, smaller(period->bytes, bytes - start));
+    return trial->from_plait_alloc ? FROM_PLAIT_ALLOC : trial->memory[side];
 }
 
-/* Returns the place of the first wrong byte, or `bytes`. */
-static size_t find_difference(const char *buffer, size_t bytes, const struct period *period)
+void trial_report(const struct trial *trial, const char *format, ...)
 {
-    size_t place = 0;
+    static const char *const sources[] = {"malloc", "plait_alloc", "plait_register"};
+    char problem[1024];
+    va_list arguments;
 
-    while (place < bytes && !memcmp(buffer + place, period->values, smaller(period->bytes, bytes - place)))
-        place += period->bytes;
-    while (place < bytes && buffer[place] == period->values[place % period->bytes])
-        place++;
-    return smaller(place, bytes);
+    va_start(arguments, format);
+    vsnprintf(problem, sizeof problem, format, arguments);
+    va_end(arguments);
+
+    ck_abort_msg("rank %d of %d, %s of %zu %s, %s, root %d, salt %" PRIu64
+                 ", %s%s%s, misaligned by %zu, from %s to %s, latest algorithm %s: %s",
+                 plait_rank(trial->group), plait_size(trial->group), kind_traits[trial->kind].name,
+                 trial->count, type_name(trial->type), op_name(trial->op), trial->root, trial->salt,
+                 trial->in_place ? "in place" : "out of place", trial->is_scattered ? ", scattered" : "",
+                 trial->rounds ? ", rounding" : "", trial->misalignment, sources[source_of(trial, SEND_SIDE)],
+                 sources[source_of(trial, RECV_SIDE)], plait_last_algorithm(trial->group), problem);
 }
 
-static void make_noise(uint64_t salt, struct period *out)
+/* They depend on the count too, so that what belongs to a call of another count is wrong. */
+static void make_values(const struct trial *trial, struct content content, size_t count, struct period *out)
 {
-    out->bytes = sizeof out->values;
-    for (size_t place = 0; place < out->bytes; place += sizeof salt)
-        memcpy(out->values + place, &(uint64_t){hash_combine(salt, place)}, sizeof salt);
-}
-
-void pattern_fill(void *buffer, size_t bytes, uint64_t salt)
-{
-    struct period period;
-
-    make_noise(salt, &period);
-    repeat(buffer, bytes, &period);
-}
-
-void assert_pattern(const void *buffer, size_t bytes, uint64_t salt)
-{
-    struct period period;
-
-    make_noise(salt, &period);
-
-    size_t place = find_difference(buffer, bytes, &period);
-
-    if (place < bytes)
-        ck_abort_msg("on rank %d, byte %zu of %zu is wrong", this_rank, place, bytes);
-}
-
-static size_t part_bytes(const struct trial *trial)
-{
-    return trial->count * plait_type_size(trial->type);
-}
-
-static int parts(const struct trial *trial)
-{
-    return trial->kind == ALLTOALL ? plait_size(trial->group) : 1;
-}
-
-static size_t buffer_bytes(const struct trial *trial)
-{
-    return part_bytes(trial) * (size_t)parts(trial);
-}
-
-/* What `rank` gives for one part of its buffer, or with EVERY_RANK the reduction of that. */
-static void make_values(const struct trial *trial, int rank, int part, struct period *out)
-{
-    uint64_t salt = hash_combine(hash_combine(trial->salt, trial->count), (uint64_t)part);
+    struct reduction reduction = {trial->type, trial->op, plait_size(trial->group), trial->salt,
+                                  trial->rounds};
+    uint64_t salt = hash_combine(hash_combine(trial->salt, count), content.part);
     size_t size = plait_type_size(trial->type);
 
     out->bytes = PERIOD * size;
-    for (size_t index = 0; index < smaller(PERIOD, trial->count); index++) {
-        uint64_t bits = reference_element(trial->type, trial->op, hash_combine(salt, index), rank,
-                                          plait_size(trial->group));
+    for (size_t index = 0; index < smaller(PERIOD, count); index++) {
+        uint64_t place = hash_combine(salt, index);
+        uint64_t bits = kind_traits[trial->kind].reduces ? reference_element(&reduction, place, content.rank)
+                                                         : hash_combine(place, (uint64_t)content.rank);
 
         memcpy(out->values + index * size, &bits, size);
     }
 }
 
-static char *allocate(const struct trial *trial)
+static plait_status allocate(struct trial *trial, enum side side)
 {
-    size_t bytes = GUARD_BYTES + trial->misalignment + buffer_bytes(trial) + GUARD_BYTES;
-    void *block = NULL;
+    struct area *area = &trial->areas[side];
 
-    if (trial->from_plait_alloc) {
-        assert_ok(plait_alloc(trial->group, bytes, &block));
-    } else if (!(block = malloc(bytes))) {
+    if (source_of(trial, side) == FROM_PLAIT_ALLOC)
+        return plait_alloc(trial->group, area->bytes, (void **)&area->block);
+
+    char *block = malloc(area->bytes);
+
+    if (!block)
         abort();
-    }
-    return (char *)memset(block, GUARD, bytes) + GUARD_BYTES + trial->misalignment;
-}
 
-static void report(const struct trial *trial, const char *problem, size_t place)
-{
-    static const char *const kinds[] = {"allreduce", "broadcast", "alltoall"};
+    plait_status status = source_of(trial, side) == FROM_PLAIT_REGISTER
+                              ? plait_register(trial->group, block, area->bytes)
+                              : PLAIT_OK;
 
-    ck_abort_msg("rank %d of %d, %s of %zu, type %d, operator %d, root %d, %s, misaligned by %zu: %s (%zu)",
-                 plait_rank(trial->group), plait_size(trial->group), kinds[trial->kind], trial->count,
-                 trial->type, trial->op, trial->root, trial->in_place ? "in place" : "out of place",
-                 trial->misalignment, problem, place);
-}
-
-static void release(const struct trial *trial, char *buffer)
-{
-    const unsigned char *before = (unsigned char *)buffer - GUARD_BYTES;
-    const unsigned char *after = (unsigned char *)buffer + buffer_bytes(trial);
-    char *block = buffer - GUARD_BYTES - trial->misalignment;
-
-    for (size_t place = 0; place < GUARD_BYTES; place++) {
-        if (before[place] != GUARD || after[place] != GUARD)
-            report(trial, "a guard byte was overwritten", place);
-    }
-
-    if (trial->from_plait_alloc)
-        assert_ok(plait_free(trial->group, block));
+    if (status == PLAIT_OK)
+        area->block = block;
     else
         free(block);
+    return status;
 }
 
-static plait_status call(struct trial *trial)
+static void release(struct trial *trial, enum side side)
 {
-    plait_request **request = trial->non_blocking ? &trial->request : NULL;
+    struct area *area = &trial->areas[side];
 
-    if (trial->kind == BROADCAST)
-        return plait_broadcast(trial->group, trial->recv, trial->count, trial->type, trial->root, request);
-    if (trial->kind == ALLTOALL)
-        return plait_alltoall(trial->group, trial->send, trial->recv, trial->count, trial->type, request);
-    return plait_allreduce(trial->group, trial->send, trial->recv, trial->count, trial->type, trial->op,
-                           request);
+    if (area->block && source_of(trial, side) == FROM_PLAIT_REGISTER)
+        assert_ok(plait_deregister(trial->group, area->block));
+    if (source_of(trial, side) == FROM_PLAIT_ALLOC)
+        assert_ok(plait_free(trial->group, area->block));
+    else
+        free(area->block);
+    free(area->parts);
+    *area = (struct area){0};
+}
+
+static void fill(const struct trial *trial, const struct area *area)
+{
+    struct period period;
+
+    memset(area->block, GUARD, area->bytes);
+    for (const struct area_part *part = area->parts; part < area->parts + area->part_count; part++) {
+        if (part->alias || part->before.rank == NO_RANK)
+            continue;
+        make_values(trial, part->before, part->count, &period);
+        period_repeat(area->block + part->offset, part->count * plait_type_size(trial->type), &period);
+    }
+}
+
+plait_status trial_prepare(plait_group *group, struct trial *trial)
+{
+    trial->group = group;
+    trial->request = trial->receipt = NULL;
+    layout_make(trial);
+
+    for (enum side side = 0; side < SIDES; side++) {
+        plait_status status = allocate(trial, side);
+
+        if (status != PLAIT_OK) {
+            release(trial, SEND_SIDE);
+            release(trial, RECV_SIDE);
+            return status;
+        }
+        fill(trial, &trial->areas[side]);
+    }
+    return PLAIT_OK;
+}
+
+static void check_part(const struct trial *trial, enum side side, size_t index, bool has_succeeded)
+{
+    const struct area_part *part = &trial->areas[side].parts[index];
+    bool is_input = part->before.rank == part->after.rank && part->before.part == part->after.part;
+    char *data = trial->areas[side].block + part->offset;
+    size_t size = plait_type_size(trial->type);
+    size_t bytes = part->count * size;
+    struct period period;
+
+    make_values(trial, part->after, part->count, &period);
+
+    size_t wrong =
+        has_succeeded || is_input ? period_find_difference(data, bytes, &period) / size : part->count;
+
+    if (wrong < part->count) {
+        uint64_t found = 0;
+        uint64_t expected = 0;
+
+        memcpy(&found, data + wrong * size, size);
+        memcpy(&expected, period.values + wrong % PERIOD * size, size);
+        trial_report(trial, "%s: element %zu of %zu in part %zu of %s is %#" PRIx64 " and not %#" PRIx64,
+                     is_input ? "an input changed" : "a result is wrong", wrong, part->count, index,
+                     side_names[side], found, expected);
+    }
+    memset(data, GUARD, bytes);
+}
+
+void trial_check(const struct trial *trial, plait_status status)
+{
+    for (enum side side = 0; side < SIDES; side++) {
+        for (size_t index = 0; index < trial->areas[side].part_count; index++) {
+            if (!trial->areas[side].parts[index].alias)
+                check_part(trial, side, index, status == PLAIT_OK);
+        }
+    }
+}
+
+void trial_free(struct trial *trial)
+{
+    struct period guards = {.bytes = sizeof guards.values};
+
+    memset(guards.values, GUARD, guards.bytes);
+    for (enum side side = 0; side < SIDES; side++) {
+        const struct area *area = &trial->areas[side];
+        size_t wrong = period_find_difference(area->block, area->bytes, &guards);
+
+        if (wrong < area->bytes)
+            trial_report(trial,
+                         "byte %zu of the %zu around %s was written outside the parts, or after the call",
+                         wrong, area->bytes, side_names[side]);
+        release(trial, side);
+    }
+}
+
+static void require_success(const struct trial *trial, plait_status status)
+{
+    if (status != PLAIT_OK)
+        trial_report(trial, "error %d: %s", status, plait_last_error());
 }
 
 void trial_start(plait_group *group, struct trial *trial)
 {
-    struct period period;
-
-    trial->group = group;
-    trial->in_place |= trial->kind == BROADCAST;
-    trial->send = allocate(trial);
-    trial->recv = trial->in_place ? trial->send : allocate(trial);
-    for (int part = 0; part < parts(trial); part++) {
-        make_values(trial, plait_rank(group), part, &period);
-        repeat(trial->send + (size_t)part * part_bytes(trial), part_bytes(trial), &period);
-    }
-
-    plait_status status = call(trial);
-
-    if (status != PLAIT_OK)
-        report(trial, plait_last_error(), status);
-}
-
-static void check_part(const struct trial *trial, const char *buffer, int part, int from, int their_part)
-{
-    struct period period;
-
-    make_values(trial, from, their_part, &period);
-
-    size_t place = find_difference(buffer + (size_t)part * part_bytes(trial), part_bytes(trial), &period);
-
-    if (place < part_bytes(trial))
-        report(trial, buffer == trial->recv ? "a byte of the result is wrong" : "a byte of the input changed",
-               (size_t)part * part_bytes(trial) + place);
+    require_success(trial, trial_prepare(group, trial));
+    require_success(trial, trial_call(trial));
 }
 
 void trial_finish(struct trial *trial)
 {
-    plait_status status = trial->non_blocking ? plait_wait(trial->request) : PLAIT_OK;
-    int rank = plait_rank(trial->group);
-
-    if (status != PLAIT_OK)
-        report(trial, plait_last_error(), status);
-
-    for (int part = 0; part < parts(trial); part++) {
-        if (trial->kind == ALLTOALL)
-            check_part(trial, trial->recv, part, part, rank);
-        else
-            check_part(trial, trial->recv, 0, trial->kind == BROADCAST ? trial->root : EVERY_RANK, 0);
-        if (!trial->in_place)
-            check_part(trial, trial->send, part, rank, part);
-    }
-
-    if (!trial->in_place)
-        release(trial, trial->send);
-    release(trial, trial->recv);
+    require_success(trial, trial_wait(trial));
+    trial_check(trial, PLAIT_OK);
+    trial_free(trial);
 }
 
 void trial_run(plait_group *group, struct trial trial)
