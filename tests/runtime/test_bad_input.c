@@ -25,6 +25,83 @@ static void misuse_collectives(plait_group *world)
     assert_refused(plait_broadcast(world, data, 1, PLAIT_F32, -1, NULL), "root -1");
 }
 
+/* The caller is rank 0 of two. */
+static void misuse_even_parts(plait_group *world)
+{
+    float data[8] = {0};
+
+    assert_refused(plait_group_set_scale(NULL, 1), "plait_group_set_scale was given NULL");
+    assert_refused(plait_reduce(world, data, data, 1, PLAIT_I32, PLAIT_SCALED_SUM, 0, NULL),
+                   "floating-point");
+    assert_refused(plait_reduce(world, data, NULL, 1, PLAIT_F32, PLAIT_SUM, 0, NULL), "NULL for recv");
+    assert_refused(plait_reduce(world, data, data, 1, PLAIT_F32, PLAIT_SUM, 2, NULL), "root 2. Allowed");
+    assert_refused(plait_gather(world, NULL, data, 1, PLAIT_F32, 1, NULL), "NULL for send");
+    assert_refused(plait_scatter(world, NULL, data, 1, PLAIT_F32, 0, NULL), "NULL for send");
+
+    /* In place, but in the other rank's part. */
+    assert_refused(plait_reduce_scatter(world, data, data + 2, 2, PLAIT_F32, PLAIT_SUM, NULL), "overlap");
+    assert_refused(plait_allgather(world, data + 2, data, 2, PLAIT_F32, NULL), "overlap");
+    assert_refused(plait_gather(world, data + 2, data, 2, PLAIT_F32, 0, NULL), "overlap");
+    assert_refused(plait_scatter(world, data, data + 2, 2, PLAIT_F32, 0, NULL), "overlap");
+
+    /* One part would fit. A rank that is not the root must refuse what the root does. */
+    size_t too_many = SIZE_MAX / 16 + 1;
+
+    assert_refused(plait_reduce_scatter(world, data, data, too_many, PLAIT_F32, PLAIT_SUM, NULL), "overflow");
+    assert_refused(plait_allgather(world, data, data, too_many, PLAIT_F32, NULL), "overflow");
+    assert_refused(plait_gather(world, data, NULL, too_many, PLAIT_F32, 1, NULL), "overflow");
+    assert_refused(plait_scatter(world, NULL, data, too_many, PLAIT_F32, 1, NULL), "overflow");
+}
+
+static void misuse_uneven_parts(plait_group *world)
+{
+    static const size_t counts[] = {1, 2};
+    static const size_t halves[] = {SIZE_MAX / 16 + 1, SIZE_MAX / 16 + 1};
+    float in[8] = {0};
+    float out[8] = {0};
+
+    assert_refused(plait_reduce_scatterv(world, in, out, NULL, PLAIT_F32, PLAIT_SUM, NULL), "of the counts");
+    assert_refused(plait_allgatherv(world, in, out, NULL, NULL, PLAIT_F32, NULL), "of the counts");
+    assert_refused(plait_gatherv(world, in, 1, out, NULL, NULL, PLAIT_F32, 0, NULL), "of the counts");
+    assert_refused(plait_scatterv(world, in, NULL, NULL, out, 1, PLAIT_F32, 0, NULL), "of the counts");
+    assert_refused(plait_alltoallv(world, in, counts, NULL, out, NULL, NULL, PLAIT_F32, NULL),
+                   "of the counts");
+    assert_refused(plait_allgatherv(world, NULL, out, counts, NULL, PLAIT_F32, NULL), "NULL for send");
+    assert_refused(plait_gatherv(world, in, 1, out, counts, NULL, PLAIT_F32, 2, NULL), "root 2. Allowed");
+    assert_refused(plait_gatherv(world, in, 3, out, counts, NULL, PLAIT_F32, 0, NULL),
+                   "sends itself 3 elements, but receives 1");
+
+    assert_refused(plait_allgatherv(world, in, out, counts, (size_t[]){1, 0}, PLAIT_F32, NULL), "overlap");
+    assert_refused(plait_scatterv(world, in, counts, NULL, in + 2, 1, PLAIT_F32, 0, NULL), "overlap");
+    assert_refused(plait_alltoallv(world, in, counts, NULL, in, counts, NULL, PLAIT_F32, NULL), "overlap");
+
+    assert_refused(plait_reduce_scatterv(world, in, out, halves, PLAIT_F32, PLAIT_SUM, NULL),
+                   "address space");
+    assert_refused(plait_allgatherv(world, in, out, (size_t[]){1, SIZE_MAX}, NULL, PLAIT_U8, NULL),
+                   "overflow");
+    assert_refused(plait_allgatherv(world, in, out, counts, (size_t[]){0, SIZE_MAX - 1}, PLAIT_F32, NULL),
+                   "part for rank 1");
+}
+
+static plait_status reduce_two(plait_group *world, plait_buffer first, plait_buffer second)
+{
+    return plait_allreduce_many(world, (plait_buffer[]){first, second}, 2, PLAIT_F32, PLAIT_SUM, NULL);
+}
+
+static void misuse_many_buffers(plait_group *world)
+{
+    float data[8] = {0};
+    plait_buffer good = {data, data + 2, 2};
+    plait_buffer half = {data, data, SIZE_MAX / 16 + 1};
+
+    assert_refused(plait_allreduce_many(world, NULL, 1, PLAIT_F32, PLAIT_SUM, NULL), "NULL for the buffers");
+    assert_refused(reduce_two(world, good, (plait_buffer){data + 4, NULL, 1}), "NULL for a buffer's recv");
+    assert_refused(reduce_two(world, good, good), "overlap");
+    assert_refused(reduce_two(world, good, (plait_buffer){data + 3, data + 6, 1}), "overlap");
+    assert_refused(reduce_two(world, good, (plait_buffer){data + 4, data + 5, 2}), "overlap");
+    assert_refused(reduce_two(world, half, half), "overflow");
+}
+
 static void misuse_messages(plait_group *world)
 {
     char data = 0;
@@ -63,6 +140,9 @@ static void misuse_on_one_rank(plait_group *world)
 {
     if (this_rank == 0) {
         misuse_collectives(world);
+        misuse_even_parts(world);
+        misuse_uneven_parts(world);
+        misuse_many_buffers(world);
         misuse_messages(world);
         misuse_groups(world);
     }
