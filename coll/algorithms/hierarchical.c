@@ -175,7 +175,8 @@ static bool step_alltoall(const struct collective *collective, struct segment *s
     int index = (int)segment->index;
     size_t length = segment->piece.length;
     size_t all = (size_t)host->size * length;
-    char *arrived = other == terrain->across.place ? segment->scratch : segment->scratch + all;
+    bool stays = other == terrain->across.place;
+    char *arrived = stays ? segment->scratch : segment->scratch + all;
 
     if (index < host->size) {
         int neighbour = circle_wrap(host, index - host->place);
@@ -185,7 +186,7 @@ static bool step_alltoall(const struct collective *collective, struct segment *s
         out->to = out->from = neighbour == host->place ? NOBODY : host->ranks[neighbour];
     } else if (index == host->size) {
         *out = copy_step(arrived, segment->scratch, all);
-        out->to = out->from = arrived == segment->scratch ? NOBODY : others.ranks[host->place];
+        out->to = out->from = stays ? NOBODY : others.ranks[host->place];
     } else if (index <= 2 * host->size) {
         int place = index - host->size - 1;
 
