@@ -24,6 +24,8 @@ enum buffer {
     OUT,
     LEFT,
     RIGHT,
+    OUTPUT_CHOICES,
+    ECHO = OUTPUT_CHOICES,
     BUFFER_COUNT
 };
 
@@ -177,17 +179,57 @@ static void compare_tails(struct trial trial)
     size_t size = type_size(trial.type);
 
     for (size_t tail = 0; tail * size <= LONGEST_TAIL_TEST; tail++) {
-        for (unsigned variant = 0; variant < 3 * BUFFER_COUNT; variant++) {
+        for (unsigned variant = 0; variant < 3 * OUTPUT_CHOICES; variant++) {
             /* Long ones are slow to check, so their variants take turns. */
-            bool is_long = tail % 3 == 0 && variant == tail / 3 % (3 * BUFFER_COUNT);
+            bool is_long = tail % 3 == 0 && variant == tail / 3 % (3 * OUTPUT_CHOICES);
 
             trial.count = tail + (is_long ? PREFETCHED_BYTES / size : 0);
-            trial.out = (enum buffer)(variant % BUFFER_COUNT);
+            trial.out = (enum buffer)(variant % OUTPUT_CHOICES);
             trial.divisor = divisors[random_next(&seed) % LENGTH_OF(divisors)];
             trial.factor = factors[random_next(&seed) % LENGTH_OF(factors)];
-            place(&trial, variant / BUFFER_COUNT);
+            place(&trial, variant / OUTPUT_CHOICES);
             fill(&trial);
             run(&trial);
+        }
+    }
+}
+
+/* `echo` is `trial->out` for none. */
+static void run_delivery(const struct trial *trial, enum buffer echo, bool streams)
+{
+    static uint8_t expected[ARENA_BYTES];
+    size_t bytes = trial->count * type_size(trial->type);
+    struct trial echoed = *trial;
+
+    echoed.out = echo;
+    scalar->combine[trial->type][trial->op](expected, address_of(trial, LEFT), address_of(trial, RIGHT),
+                                            trial->count);
+    set_guards(trial, bytes);
+    set_guards(&echoed, bytes);
+    set->deliver[trial->type][trial->op](
+        address_of(trial, trial->out), echo == trial->out ? NULL : address_of(trial, echo),
+        address_of(trial, LEFT), address_of(trial, RIGHT), trial->count, streams);
+    streams_drain();
+
+    require(memcmp(address_of(trial, trial->out), expected, bytes) == 0, trial, "delivers other bits");
+    require(memcmp(address_of(trial, echo), expected, bytes) == 0, &echoed, "echoes other bits");
+    require_guards(trial, bytes);
+    require_guards(&echoed, bytes);
+}
+
+static void compare_deliveries(struct trial trial)
+{
+    size_t size = type_size(trial.type);
+
+    for (size_t tail = 0; tail * size <= LONGEST_TAIL_TEST; tail++) {
+        for (unsigned variant = 0; variant < 4; variant++) {
+            uint64_t choice = random_next(&seed);
+
+            trial.count = tail + (choice % 16 ? 0 : PREFETCHED_BYTES / size);
+            trial.out = (enum buffer)((choice >> 8) % OUTPUT_CHOICES);
+            place(&trial, (choice >> 16) % 4);
+            fill(&trial);
+            run_delivery(&trial, (enum buffer)((choice >> 24) % BUFFER_COUNT), variant % 2);
         }
     }
 }
@@ -285,6 +327,27 @@ static void check_known_results(void)
     }
 }
 
+/* The cell is LEFT, and what goes into it is RIGHT. */
+static void run_relay(const struct trial *trial, bool refills, bool streams)
+{
+    static uint8_t held[ARENA_BYTES];
+    struct trial cell = *trial;
+
+    cell.out = LEFT;
+    memcpy(held, address_of(trial, LEFT), trial->count);
+    set_guards(trial, trial->count);
+    set_guards(&cell, trial->count);
+    set->relay(address_of(trial, OUT), address_of(trial, LEFT), refills ? address_of(trial, RIGHT) : NULL,
+               trial->count, streams);
+    streams_drain();
+
+    require(memcmp(address_of(trial, OUT), held, trial->count) == 0, trial, "relay changed the bytes");
+    require(memcmp(address_of(trial, LEFT), refills ? address_of(trial, RIGHT) : held, trial->count) == 0,
+            &cell, "relay left the wrong bytes in the cell");
+    require_guards(trial, trial->count);
+    require_guards(&cell, trial->count);
+}
+
 static void check_copies(void)
 {
     struct trial trial = {.type = PLAIT_U8};
@@ -300,6 +363,9 @@ static void check_copies(void)
             require(memcmp(address_of(&trial, OUT), address_of(&trial, LEFT), trial.count) == 0, &trial,
                     "copy changed the bytes");
             require_guards(&trial, trial.count);
+
+            memset(address_of(&trial, OUT), 0, trial.count);
+            run_relay(&trial, (placement + tail / 2) % 2, (placement + tail / 2) / 2 % 2);
         }
     }
 }
@@ -330,6 +396,7 @@ int main(int argc, char **argv)
 
         if (scalar->combine[trial.type][trial.op]) {
             compare_tails(trial);
+            compare_deliveries(trial);
             compare_long_buffers(trial);
         }
     }
