@@ -33,6 +33,7 @@ static size_t memory_when_idle(int profile, int ranks)
 {
     configure(profile, ranks);
     set("PLAIT_MAX_QPS", "2");
+    set("PLAIT_ALGO", "pairwise");
     start();
     run((struct exercise){.kind = EXERCISE_ALLTOALL, .count = 16}, NULL);
     cluster_advance(cluster, 10 * SECOND);
