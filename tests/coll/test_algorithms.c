@@ -39,7 +39,7 @@ static void move_to_host(void)
 static bool suits_the_job(enum algorithm_name algorithm)
 {
     if (algorithm == ALGO_DIRECT || algorithm == ALGO_SLICED)
-        return false;
+        return transport_is("shm");
     if (algorithm == ALGO_HIERARCHICAL)
         return transport_is("auto") && rank_count > 2 && rank_count % 2 == 0;
     return rank_count > 1;

@@ -56,6 +56,34 @@ START_TEST(allocated_and_ordinary_memory_mix)
 }
 END_TEST
 
+static void send_without_copies(plait_group *world)
+{
+    static const enum trial_kind kinds[] = {BROADCAST, ALLGATHER, GATHER, SCATTER,
+                                            ALLTOALL,  ALLREDUCE, REDUCE, REDUCE_SCATTER};
+
+    assert_ok(plait_barrier(world, NULL));
+    for (size_t index = 0; index < LENGTH_OF(kinds); index++) {
+        uint64_t sent = group_counter(world, "bytes_sent");
+        uint64_t lent = group_counter(world, "zero_copy_bytes");
+        uint64_t buffers = process_counter("buffer_bytes");
+
+        trial_run(world, (struct trial){kinds[index], MIB, .from_plait_alloc = true});
+        sent = group_counter(world, "bytes_sent") - sent;
+        lent = group_counter(world, "zero_copy_bytes") - lent;
+        ck_assert_msg(lent == sent && (sent >= MIB / 2 || kind_traits[kinds[index]].has_root),
+                      "%s sent %ju bytes, and lent %ju", kind_traits[kinds[index]].name, sent, lent);
+        /* The results of a sum may pass through the ranks' cells. */
+        if (!kind_traits[kinds[index]].reduces)
+            ck_assert_uint_le(process_counter("buffer_bytes"), buffers);
+    }
+}
+
+START_TEST(a_hosts_ranks_read_allocated_memory_where_it_lies)
+{
+    run_job(2 + _i, send_without_copies);
+}
+END_TEST
+
 static void use_registered_memory(plait_group *world)
 {
     size_t bytes = MIB + 5;
@@ -241,6 +269,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, allocated_memory_outlives_its_group_and_its_world);
     tcase_add_test(tests, allocated_and_ordinary_memory_mix);
+    if (transport_is("shm"))
+        tcase_add_loop_test(tests, a_hosts_ranks_read_allocated_memory_where_it_lies, 0, 2);
     tcase_add_test(tests, the_callers_own_memory_can_be_registered_even_if_read_only);
     tcase_add_test(tests, a_wrong_registration_is_named);
     tcase_add_test(tests, counters_show_each_groups_share);
