@@ -119,7 +119,11 @@ def summary_markdown(races: list[Race], link: Link, *, judges: bool) -> str:
     if judges:
         lines += [f"- {text}" for text in verdicts(link, results)]
     lines.append("")
-    if races[0].prunes:
+    if any(
+        0 < len(each.times(result.row)) < result.race.rounds
+        for result in results
+        for each in result.race.entrants
+    ):
         lines.append("A time with * is of fewer rounds, since it was far from the best.")
     versions = dict.fromkeys(entrant.version for race in races for entrant in race.entrants)
     lines.append(f"Measured on {describe_processor()} with {', '.join(versions)}.")

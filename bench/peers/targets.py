@@ -117,7 +117,7 @@ def judge_growth(small: Result, large: Result) -> Iterator[str]:
         before, after = small.time(subject), large.time(subject)
         if not before or not after:
             continue
-        title = f"From {format_size(small.row.bytes)} to {name_of(large)}"
+        title = f"In the {name_of(large)}, against {format_size(small.row.bytes)}"
         slowing = after / large.row.bytes / (before / small.row.bytes)
         claim = f"{title}, a byte takes {slowing:.2f} times as long; at most {GROWTH_TOLERANCE}"
         yield verdict(claim, slowing <= GROWTH_TOLERANCE)

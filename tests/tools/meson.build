@@ -13,6 +13,8 @@ test('run', find_program('run.sh'), args: plait_command, suite: 'tools', timeout
 test('info', find_program('info.sh'), args: plait_command, suite: 'tools', timeout: 300)
 test('bench-fabric', find_program('fabric.sh'), args: plait_command, suite: 'tools', timeout: 120)
 test('scale', find_program('scale.sh'), args: [plait_command, faulty_command], suite: 'tools', timeout: 120)
+test('compare', find_program('test_compare.py'), env: {'PYTHONPATH': meson.project_source_root() / 'bench'},
+  suite: 'tools', timeout: 120)
 test('usage', find_program('usage.sh'), args: [plait_command, meson.project_version()], suite: 'tools',
   timeout: 300)
 
