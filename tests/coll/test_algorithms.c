@@ -94,6 +94,31 @@ START_TEST(every_algorithm_runs_when_forced_and_is_exact)
 }
 END_TEST
 
+static void outgrow_the_caches(plait_group *world)
+{
+    struct drawn_group drawn;
+    plait_group *group = group_of_all(world, ALGO_AUTO, false, &drawn);
+
+    for (enum trial_kind kind = 0; kind < BARRIER; kind++) {
+        struct trial call = draw_call(&drawn, kind, KIB);
+        size_t parts =
+            kind_traits[kind].sends_parts || kind_traits[kind].receives_parts ? (size_t)rank_count : 1;
+
+        call.count = (17 * MIB / (size_t)rank_count / parts + below(KIB)) / plait_type_size(call.type);
+        call = as_made_by(call, this_rank);
+        call.in_place = false;
+        trial_run(group, call);
+    }
+    assert_ok(plait_group_free(group));
+}
+
+START_TEST(results_that_are_written_past_the_caches_are_exact)
+{
+    draw_from_seed((uint64_t)_i);
+    run_job(2 + _i, outgrow_the_caches);
+}
+END_TEST
+
 /* Beside the large value a one is half a unit in the last place, so each would be lost if it came alone. */
 static void add_ones_to_a_large_value(plait_group *group)
 {
@@ -147,4 +172,6 @@ void add_tests(TCase *tests)
 
     tcase_add_loop_test(tests, every_algorithm_runs_when_forced_and_is_exact, 0, size_count);
     tcase_add_loop_test(tests, reproducible_bits_depend_on_nothing_but_values_and_ranks, 0, size_count);
+    if (transport_is("shm"))
+        tcase_add_loop_test(tests, results_that_are_written_past_the_caches_are_exact, 0, 2);
 }

@@ -4,9 +4,6 @@
  * PLAIT_TRANSPORT is auto, the ranks are spread over made-up hosts. */
 #include "tests/support/drawn_job.h"
 
-#include "coll/board/board.h"
-#include "runtime/runtime.h"
-
 enum {
     GROUPS = 4,
     ROUNDS = 4,
@@ -41,12 +38,8 @@ static void use_groups(plait_group *world)
 
         plait_group *group = join_drawn_group(world, &drawn, NULL);
 
-        for (int round = 0; round < ROUNDS; round++) {
+        for (int round = 0; round < ROUNDS; round++)
             make_calls(group, &drawn);
-            /* Only calls that outgrow the caches would otherwise write past them. */
-            if (one_in(ROUNDS) && group && group->team.board)
-                group->team.board->cache_share = 1;
-        }
         if (group)
             assert_ok(plait_group_free(group));
     }
