@@ -4,6 +4,8 @@
 
 /* Thousands of connections, each within its window, could queue for longer than a QP retries. */
 #define RAIL_IN_FLIGHT_MOST (2 * WINDOW_MOST)
+/* A chunk that takes no longer than this is not worth cutting. */
+#define BRIEF_TIME MILLISECOND
 
 enum {
     SPREAD_CHUNK_MOST = 32 * CHUNK_UNIT,
@@ -88,6 +90,15 @@ static struct connection *best_path(struct connection *lead, uint64_t backlog)
     return best && (!is_slow || best->pacing.in_flight) ? best : NULL;
 }
 
+/* Large chunks cost less CPU time, but the last must be short enough for all paths to end together. */
+static uint32_t chunk_for(const struct pacing *pacing, uint64_t share)
+{
+    uint64_t brief = pacing->recent_bytes * BRIEF_TIME / larger(pacing->recent_time, 1);
+    uint64_t bytes = smaller(larger(share, brief), SPREAD_CHUNK_MOST);
+
+    return (uint32_t)smaller(pacing_allowance(pacing), larger(round_down(bytes, CHUNK_UNIT), CHUNK_LEAST));
+}
+
 static struct connection *spread_chunk(struct connection *lead, const struct stream *stream,
                                        uint32_t *allowance)
 {
@@ -98,10 +109,8 @@ static struct connection *spread_chunk(struct connection *lead, const struct str
         in_flight += is_usable(path) ? path->pacing.in_flight : 0;
 
     struct connection *path = in_flight < WINDOW_MOST ? best_path(lead, backlog) : NULL;
-    /* Large chunks cost less CPU time, but the last must be small enough for all paths to end together. */
-    uint64_t share = round_down(smaller(backlog / (1 + lead->spread.count), SPREAD_CHUNK_MOST), CHUNK_UNIT);
 
-    *allowance = path ? (uint32_t)smaller(pacing_allowance(&path->pacing), larger(share, CHUNK_LEAST)) : 0;
+    *allowance = path ? chunk_for(&path->pacing, backlog / (1 + lead->spread.count)) : 0;
     return path;
 }
 
