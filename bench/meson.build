@@ -31,5 +31,6 @@ bench_sources = files(
 )
 
 subdir('sim')
+subdir('counting')
 subdir('fabric')
 subdir('scale')

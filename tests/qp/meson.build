@@ -13,3 +13,6 @@ foreach name : ['calls', 'setup', 'budget', 'faults', 'loss', 'fairness', 'memor
   test('qp-' + name, executable('test_' + name, 'test_' + name + '.c', metered_library, link_with: qp_fixture,
     dependencies: [test_dependency, cluster_dependency]), suite: 'unit', timeout: 600)
 endforeach
+
+test('qp-costs', executable('test_costs', 'test_costs.c', dependencies: [test_dependency, costs_dependency]),
+  suite: 'unit', timeout: 120)

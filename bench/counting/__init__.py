@@ -1,0 +1,1 @@
+"""Counts what an all-reduce costs on the simulated device. bench/costs is the command."""
