@@ -98,7 +98,7 @@ static void collect(struct board *board, uint64_t number)
             board_copy_out(board, collective->recv + target.start, writer->source, target.length);
     }
     if (shape->combines)
-        board_merge(board, own, false);
+        board_merge(board, own, false, board->streams);
 }
 
 const struct algorithm any_direct = {ALGO_DIRECT, .keeps_order = true, .plan = plan, .cost = cost,

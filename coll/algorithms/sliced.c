@@ -14,7 +14,8 @@ static bool plan(struct collective *collective)
     uint64_t ranks = ranks_of(collective);
     struct plan *plan = &collective->plan;
 
-    plan_pieces(collective, ranks * round_down(BOARD_AREA_BYTES / DEPTH / (ranks - 1), BLOCK_ALIGNMENT));
+    plan_pieces(collective,
+                ranks * round_down((BOARD_AREA_BYTES - BOARD_LINE) / DEPTH / (ranks - 1), BLOCK_ALIGNMENT));
     plan->lanes = (uint32_t)smaller(plan->pieces, DEPTH);
     plan->scratch_bytes = (ranks - 1) * round_up(divide_up(plan->piece_bytes, ranks), BLOCK_ALIGNMENT);
     return true;
@@ -64,10 +65,8 @@ static void reduce(struct board *board, uint64_t number)
         writer->source = writer->loan_kind ? writer->heap + writer->loan.send + slice.start : writer->echo;
     }
 
-    /* A lender's results are read from its output. */
-    board_merge(board, slice, !board->loan_kind);
-    if (board->loan_kind)
-        streams_drain();
+    /* A lender's results are read from its output, so they stay in the cache. */
+    board_merge(board, slice, !board->loan_kind, board->streams && !board->loan_kind);
     rounds_stamp(board, number, 2);
 
     board->sent +=

@@ -48,6 +48,8 @@ struct board {
     unsigned stages;
     unsigned stage; /* The one that is running. */
     uint64_t span;  /* The position of the cell, or of the call's cells if they come back. */
+    size_t
+        skew; /* A long cell starts as far into its line as the caller's data, so both move in whole lines. */
     enum loan_kind loan_kind;
     struct loan loan;
     bool streams; /* The output is too large to stay in the caches. */

@@ -36,8 +36,8 @@ struct note {
     _Alignas(BOARD_LINE) _Atomic uint64_t stamp; /* Twice the round, plus the stages that it has done. */
     struct signature signature;
     uint32_t call;
-    uint16_t cell; /* In lines from the start of the area. */
-    uint8_t loan_kind;
+    uint32_t cell : 24; /* From the start of the area. */
+    uint32_t loan_kind : 8;
     union {
         _Alignas(uint64_t) char payload[NOTE_PAYLOAD]; /* The cell, if it is this short. */
         struct loan loan;

@@ -69,7 +69,8 @@ static inline void deliver(const struct board *board, char *out, char *echo, str
         combiner_of(collective)(out, operands.left, operands.right, count);
 }
 
-static void merge_block(const struct board *board, struct range block, size_t offset, bool echoes)
+static void merge_block(const struct board *board, struct range block, size_t offset, bool echoes,
+                        bool streams)
 {
     const struct collective *collective = board->collective;
     const struct reduce_kernels *kernels = kernels_of(collective);
@@ -85,13 +86,13 @@ static void merge_block(const struct board *board, struct range block, size_t of
     struct operands operands = fold(board, own, offset, block.length >> collective->shift);
 
     if (out && collective->signature.op != PLAIT_AVG) {
-        deliver(board, out, result, operands, block.length, board->streams);
+        deliver(board, out, result, operands, block.length, streams);
     } else {
         result = result ? result : partial(board, 0);
         deliver(board, result, NULL, operands, block.length, false);
         result_finish(collective, result, block.length);
         if (out)
-            kernels->relay(out, result, NULL, block.length, board->streams);
+            kernels->relay(out, result, NULL, block.length, streams);
         else
             output_store(collective, result, block);
     }
@@ -101,7 +102,7 @@ static void merge_block(const struct board *board, struct range block, size_t of
                        block.length, false);
 }
 
-void board_merge(struct board *board, struct range range, bool echoes)
+void board_merge(struct board *board, struct range range, bool echoes, bool streams)
 {
     const struct collective *collective = board->collective;
 
@@ -115,11 +116,11 @@ void board_merge(struct board *board, struct range range, bool echoes)
 
         if (own && out) {
             deliver(board, out, echoes ? other->echo : NULL, (struct operands){own, other->source},
-                    range.length, board->streams);
+                    range.length, streams);
             return;
         }
     }
 
     for (size_t offset = 0; offset < range.length; offset += BLOCK_BYTES)
-        merge_block(board, range_within(range, (struct range){offset, BLOCK_BYTES}), offset, echoes);
+        merge_block(board, range_within(range, (struct range){offset, BLOCK_BYTES}), offset, echoes, streams);
 }

@@ -8,6 +8,6 @@ size_t merge_blocks_bytes(int ranks);
 
 /* Reduces `range` of this rank's input with each other neighbour's `source`, and stores the result. With
  * `echoes` it also goes to their `echo`s, which may be the sources. It needs no lock. */
-void board_merge(struct board *board, struct range range, bool echoes);
+void board_merge(struct board *board, struct range range, bool echoes, bool streams);
 
 #endif

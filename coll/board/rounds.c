@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define RING_LEAST (64 * KIB)
+#define SKEWED_BYTES_LEAST (2 * KIB)
 
 enum {
     /* Cells that a ring should hold, so that its writer can be ahead of its readers. */
@@ -46,10 +47,10 @@ static inline size_t room_for(const struct board *board, uint64_t piece)
     const struct plan *plan = &collective->plan;
 
     if (cells_come_back(board))
-        return piece ? 0 : plan->lanes * plan->scratch_bytes;
+        return piece ? 0 : plan->lanes * plan->scratch_bytes + BOARD_LINE;
     if (rounds_use_payload(board) || board->loan_kind || !rank_sends(collective, board->rank))
         return 0;
-    return round_up(plan->scratch_bytes, BOARD_LINE);
+    return round_up(board->skew + plan->scratch_bytes, BOARD_LINE);
 }
 
 /* The positions start again, so the earlier rounds must be over. */
@@ -114,7 +115,7 @@ static inline void read_note(struct board *board, int rank, uint64_t piece)
     const struct collective *collective = board->collective;
     struct neighbour *writer = &board->neighbours[rank];
     struct note *note = rounds_note(board, rank, piece);
-    size_t offset = (size_t)note->cell * BOARD_LINE;
+    size_t offset = note->cell;
 
     writer->cell = rounds_use_payload(board) ? note->payload : writer->area + offset;
     writer->loan_kind = note->loan_kind;
@@ -314,6 +315,7 @@ bool rounds_run(struct board *board, struct collective *collective)
     board->sent = board->received = 0;
     board->loan_kind = LOAN_NONE;
     board->streams = false;
+    board->skew = collective->plan.bytes < SKEWED_BYTES_LEAST ? 0 : (uintptr_t)collective->send % BOARD_LINE;
     if (collective->plan.bytes >= LOAN_BYTES_LEAST) {
         board->unreadable = NOBODY;
         board->streams = should_stream(board);

@@ -34,7 +34,7 @@ static inline bool rounds_use_payload(const struct board *board)
 static inline char *rounds_cell(const struct board *board, uint64_t piece)
 {
     const struct plan *plan = &board->collective->plan;
-    size_t offset = board->span & (board->ring.size - 1);
+    size_t offset = (board->span & (board->ring.size - 1)) + board->skew;
 
     if (rounds_use_payload(board))
         return rounds_note(board, board->rank, piece)->payload;
@@ -56,9 +56,8 @@ static inline void rounds_post(struct board *board, uint64_t piece, const char *
 
     note->signature = board->collective->signature;
     note->call = board->team->calls_started;
-    note->cell =
-        rounds_use_payload(board) ? 0 : (uint16_t)((size_t)(cell - board_self(board)->area) / BOARD_LINE);
-    note->loan_kind = (uint8_t)board->loan_kind;
+    note->cell = rounds_use_payload(board) ? 0 : (uint32_t)(cell - board_self(board)->area);
+    note->loan_kind = board->loan_kind;
     if (board->loan_kind)
         note->loan = board->loan;
     rounds_stamp(board, piece, 1);
