@@ -78,7 +78,7 @@ void collective_start(struct team *team, struct collective *collective)
     bool is_first = list_is_empty(&team->collectives);
 
     if (call_has_root(collective->signature.call))
-        team_note_root(team, collective->signature.root);
+        team_note_root(team, &collective->signature);
     else
         collective->signature.root = team->roots;
 

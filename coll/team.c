@@ -8,6 +8,7 @@
 #include "coll/watch.h"
 #include "lib/base/error.h"
 
+#include <stdio.h>
 #include <string.h>
 
 void league_init(struct league *league, struct engine *engine)
@@ -160,7 +161,7 @@ static bool differ_in_earlier_roots(const struct signature *ours, const struct s
     return !call_has_root(ours->call) && ours->call == theirs->call && ours->root != theirs->root;
 }
 
-/* If only one recent call's root differed, the difference of the two digests shows which, and how. */
+/* If only one recent call's root or kind differed, the difference of the two digests shows which, and how. */
 static bool find_disputed_root(const struct team *team, uint32_t difference, struct signature *ours,
                                struct signature *theirs)
 {
@@ -171,8 +172,10 @@ static bool find_disputed_root(const struct team *team, uint32_t difference, str
         if (!call_has_root(ours->call))
             continue;
 
-        for (theirs->root = 0; theirs->root < (uint32_t)team->size; theirs->root++) {
-            if ((theirs->root - ours->root) * weight == difference)
+        for (uint32_t mark = 0; mark < (uint32_t)team->size * CALLS; mark++) {
+            theirs->root = mark / CALLS;
+            theirs->call = mark % CALLS;
+            if ((mark - root_mark(ours)) * weight == difference && call_has_root(theirs->call))
                 return true;
         }
         weight *= ROOTS_MULTIPLIER;
@@ -184,13 +187,15 @@ void team_break_for_mismatch(struct team *team, int rank, const struct signature
                              const struct signature *theirs)
 {
     char our_call[CALL_TEXT_MAX] = "a collective earlier";
-    char their_call[CALL_TEXT_MAX] = "it with another root";
+    char their_call[CALL_TEXT_MAX] = "another, or had another root";
     struct signature calls[] = {*ours, *theirs};
 
-    if (!differ_in_earlier_roots(ours, theirs) ||
-        find_disputed_root(team, theirs->root - ours->root, &calls[0], &calls[1])) {
+    if (!differ_in_earlier_roots(ours, theirs)) {
+        call_describe(ours, our_call);
+        call_describe(theirs, their_call);
+    } else if (find_disputed_root(team, theirs->root - ours->root, &calls[0], &calls[1])) {
         call_describe(&calls[0], our_call);
-        call_describe(&calls[1], their_call);
+        sprintf(their_call, "%s(..., root %u)", shapes[calls[1].call].name, calls[1].root);
     }
 
     team_break(team,

@@ -3,6 +3,7 @@
 #ifndef PLAIT_COLL_TEAM_H
 #define PLAIT_COLL_TEAM_H
 
+#include "coll/call.h"
 #include "coll/standing.h"
 #include "coll/terrain.h"
 #include "qp/stream.h"
@@ -180,11 +181,16 @@ static inline struct stream *team_stream(struct team *team, int rank)
     return stream ? stream : team_open_stream(team, rank);
 }
 
-/* Two ranks that each take themselves for the root of a short call may only send, and so cannot notice. The
- * collectives that have no root carry the earlier roots in its place, and the next of them does notice. */
-static inline void team_note_root(struct team *team, uint32_t root)
+/* Ranks that differ in a short call's root or kind may all just send, and so cannot notice. The collectives
+ * that have no root carry a digest of the earlier ones in its place, and the next of them does notice. */
+static inline uint32_t root_mark(const struct signature *call)
 {
-    team->roots = team->roots * ROOTS_MULTIPLIER + root;
+    return call->root * CALLS + call->call;
+}
+
+static inline void team_note_root(struct team *team, const struct signature *call)
+{
+    team->roots = team->roots * ROOTS_MULTIPLIER + root_mark(call);
 }
 
 static inline void team_watch(struct team *team)

@@ -31,6 +31,8 @@ static const struct trial known_disputes[][PARTIES] = {
     {{BROADCAST, LARGE, .root = 0}, {BROADCAST, LARGE, .root = 2}},
     /* In these every rank only sends, or only waits. */
     {{BROADCAST, 4, .root = 0}, {BROADCAST, 4, .root = 2}},
+    {{GATHER, 4, .root = 2}, {SCATTER, 4, .root = 2}},
+    {{BROADCAST, 4, .root = 2}, {REDUCE, 4, .root = 2}},
     {{REDUCE, 4, .root = 2}, {REDUCE, 4, .root = 0}},
 };
 

@@ -90,9 +90,7 @@ static void dissent(struct dispute *dispute, size_t ranks, size_t most_bytes)
     while (!applies(subject, call->kind));
 
     if (subject == ABOUT_KIND)
-        call->kind = kind_traits[call->kind].has_root
-                         ? ALLREDUCE
-                         : (enum trial_kind)other_than(call->kind, COLLECTIVE_KINDS);
+        call->kind = (enum trial_kind)other_than(call->kind, COLLECTIVE_KINDS);
     else if (subject == ABOUT_COUNT)
         change_a_count(dispute, ranks, most_bytes / plait_type_size(call->type));
     else if (subject == ABOUT_TYPE)
