@@ -5,6 +5,8 @@
 
 #include "coll/collective.h"
 
+#include <string.h>
+
 /* The bucket that has all of the range, or NULL. `*offset` is the range's place in it. */
 const struct bucket *bucket_holding(const struct collective *collective, struct range range, size_t *offset);
 
@@ -42,7 +44,7 @@ static inline const char *input_place(const struct collective *collective, struc
 static inline void input_copy(const struct collective *collective, char *out, struct range range)
 {
     if (collective->is_plain)
-        kernels_of(collective)->copy(out, collective->send + range.start, range.length);
+        memcpy(out, collective->send + range.start, range.length);
     else
         input_load(collective, out, range);
 }

@@ -37,6 +37,15 @@ static inline void show(struct board *board, char *place, struct range range)
         input_copy(board->collective, place, range);
 }
 
+static inline void copy_out(const struct board *board, char *out, const char *in, size_t bytes,
+                            bool writes_back)
+{
+    if (writes_back || board->streams)
+        kernels_of(board->collective)->relay(out, (char *)in, writes_back ? in : NULL, bytes, board->streams);
+    else
+        memcpy(out, in, bytes);
+}
+
 static void post(struct board *board, uint64_t number)
 {
     const struct collective *collective = board->collective;
@@ -60,7 +69,7 @@ static void post(struct board *board, uint64_t number)
         struct step own = keep_step(collective, &(struct segment){.piece = piece});
 
         if (own.source != own.target)
-            board_copy_out(board, own.target, own.source, own.target_bytes);
+            copy_out(board, own.target, own.source, own.target_bytes, false);
     }
 }
 
@@ -95,7 +104,8 @@ static void collect(struct board *board, uint64_t number)
                 : writer->cell +
                       (shape->sends_parts ? slot_of(board->rank, rank, collective->plan.piece_bytes) : 0);
         if (!shape->combines)
-            board_copy_out(board, collective->recv + target.start, writer->source, target.length);
+            copy_out(board, collective->recv + target.start, writer->source, target.length,
+                     is_written_back(writer, target.length));
     }
     if (shape->combines)
         board_merge(board, own, false, board->streams);

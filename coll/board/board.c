@@ -94,7 +94,6 @@ struct board *board_open(struct team *team, int file)
     board->head = (struct board_head *)shared;
     board->rank = team->rank;
     board->size = team->size;
-    board->cache_share = (size_t)sysconf(_SC_LEVEL3_CACHE_SIZE) / (size_t)team->size;
     board->blocks = aligned_alloc(BOARD_LINE, merge_blocks_bytes(team->size));
     for (int rank = 0; rank < team->size; rank++) {
         board->neighbours[rank].seat = &board->head->seats[rank];

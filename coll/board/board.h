@@ -7,6 +7,10 @@
 
 #include <sys/types.h>
 
+enum {
+    WRITTEN_BACK_BYTES_LEAST = 256
+};
+
 struct neighbour {
     struct board_seat *seat;
     char *area;
@@ -62,7 +66,6 @@ struct board {
 
     bool is_crowded; /* The ranks have fewer CPUs than that between them. */
     bool can_lend[LOAN_PRIVATE + 1];
-    size_t cache_share;
     char *blocks; /* For board_merge. */
     struct poller poller;
     struct job job;
@@ -113,12 +116,11 @@ static inline size_t slot_of(int reader, int writer, size_t slot_bytes)
     return (size_t)(reader - (reader > writer)) * slot_bytes;
 }
 
-static inline void board_copy_out(const struct board *board, char *out, const char *in, size_t bytes)
+/* Whether the readers of a cell write it back unchanged. Its lines then move from core to core and are never
+ * shared, and the next writer need not hunt down their copies. On EPYC that can be ten times as fast. */
+static inline bool is_written_back(const struct neighbour *writer, size_t bytes)
 {
-    if (board->streams)
-        kernels_of(board->collective)->relay(out, (char *)in, NULL, bytes, true);
-    else
-        kernels_of(board->collective)->copy(out, in, bytes);
+    return !writer->loan_kind && bytes >= WRITTEN_BACK_BYTES_LEAST;
 }
 
 /* The picoseconds that a plan takes, if it waits for other ranks `waits` times, and the busiest rank loads or

@@ -55,6 +55,17 @@ static struct operands fold(const struct board *board, const char *own, size_t o
     }
 }
 
+static void write_back(const struct board *board, size_t offset, size_t bytes)
+{
+    for (int distance = 1; distance < board->size; distance++) {
+        const struct neighbour *writer = &board->neighbours[board_rank_after(board, distance)];
+        volatile char *source = (char *)writer->source + offset;
+
+        for (size_t line = 0; line < bytes && is_written_back(writer, bytes); line += BOARD_LINE)
+            source[line] = source[line];
+    }
+}
+
 static inline void deliver(const struct board *board, char *out, char *echo, struct operands operands,
                            size_t bytes, bool streams)
 {
@@ -97,6 +108,8 @@ static void merge_block(const struct board *board, struct range block, size_t of
             output_store(collective, result, block);
     }
 
+    if (!echoes)
+        write_back(board, offset, block.length);
     for (int distance = 2; echoes && distance < board->size; distance++)
         kernels->relay(board->neighbours[board_rank_after(board, distance)].echo + offset, result, NULL,
                        block.length, false);
@@ -115,8 +128,12 @@ void board_merge(struct board *board, struct range range, bool echoes, bool stre
         char *out = output_place(collective, range);
 
         if (own && out) {
-            deliver(board, out, echoes ? other->echo : NULL, (struct operands){own, other->source},
-                    range.length, streams);
+            /* A sole reader may leave anything in a cell. */
+            char *echo = echoes                                 ? other->echo
+                         : is_written_back(other, range.length) ? (char *)other->source
+                                                                : NULL;
+
+            deliver(board, out, echo, (struct operands){own, other->source}, range.length, streams);
             return;
         }
     }

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+/* Of a cache that is larger, other work has the rest. */
+#define CACHED_BYTES_MOST (16 * MIB)
 #define RING_LEAST (64 * KIB)
 #define SKEWED_BYTES_LEAST (2 * KIB)
 
@@ -304,7 +306,7 @@ static inline bool should_stream(const struct board *board)
         sent = 0;
     else if (collective->send == collective->recv)
         return false;
-    return board->cache_share && sent + received > board->cache_share;
+    return (sent + received) > CACHED_BYTES_MOST / (size_t)board->size;
 }
 
 bool rounds_run(struct board *board, struct collective *collective)

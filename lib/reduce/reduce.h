@@ -22,7 +22,8 @@ typedef void reduce_fn(void *out, const void *left, const void *right, size_t co
 typedef void deliver_fn(void *out, void *echo, const void *left, const void *right, size_t count,
                         bool streams);
 
-/* Copies `cell` to `out` and, unless it is NULL, `in` to `cell`, in one pass. None may overlap. */
+/* Copies `cell` to `out` and, unless it is NULL, `in` to `cell`, in one pass. `in` may equal `cell`, which
+ * is then written back as it is. */
 typedef void relay_fn(void *out, void *cell, const void *in, size_t bytes, bool streams);
 
 /* The last step of an average, in place; integers round towards zero. `divisor` must not be 0. Floats of up

@@ -133,7 +133,7 @@ static void relay(void *out, void *cell, const void *in, size_t bytes, bool stre
 {
     (void)streams;
     copy(out, cell, bytes);
-    if (in)
+    if (in && in != cell)
         copy(cell, in, bytes);
 }
 

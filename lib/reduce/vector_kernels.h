@@ -72,8 +72,14 @@ VECTOR_INLINE void put(char *to, vector value, bool streams)
         store(to, value);
 }
 
-/* The bytes on either side of the whole lines go through `kernel`. These loops fetch nothing ahead: their
- * streams are long, and fetching was measured to slow them. */
+/* Only data that is too large for the caches gains by it. */
+VECTOR_INLINE void fetch_if(bool streams, const char *place)
+{
+    if (streams)
+        __builtin_prefetch(place + FETCH_DISTANCE);
+}
+
+/* The bytes on either side of the whole lines go through `kernel`. */
 __attribute__((always_inline)) VECTOR_INLINE void
 deliver_all(char *out, char *echo, const char *left, const char *right, size_t count, bool streams,
             size_t size, vector (*operation)(vector, vector), reduce_fn *kernel)
@@ -93,6 +99,7 @@ deliver_all(char *out, char *echo, const char *left, const char *right, size_t c
     for (size_t offset = head; offset < end; offset += VECTOR_BYTES) {
         vector result = operation(load(left + offset), load(right + offset));
 
+        fetch_if(streams, left + offset);
         put(out + offset, result, streams);
         if (echo)
             store(echo + offset, result);
@@ -222,15 +229,17 @@ static TARGET void relay(void *out, void *cell, const void *in, size_t bytes, bo
 
     memcpy(to, through, head);
     memcpy(to + end, through + end, bytes - end);
-    if (from) {
+    if (from && from != through) {
         memcpy(through, from, head);
         memcpy(through + end, from + end, bytes - end);
     }
 
     for (size_t offset = head; offset < end; offset += VECTOR_BYTES) {
         put(to + offset, load(through + offset), streams);
-        if (from)
+        if (from) {
+            fetch_if(streams, from + offset);
             store(through + offset, load(from + offset));
+        }
     }
 }
 
