@@ -57,6 +57,8 @@ static inline bool run_first(struct team *team)
         (collective->then ? collective_in(collective->request.node.next) : collective)->signature;
     if (team->status != PLAIT_OK)
         return true;
+    if (team->board)
+        *board_call(team->board, team->rank, team->calls_started) = collective->signature;
     return collective->algorithm->stages[0] ? rounds_run(team->board, collective)
                                             : lanes_run(team, collective);
 }

@@ -104,6 +104,11 @@ static inline struct neighbour *board_self(struct board *board)
     return &board->neighbours[board->rank];
 }
 
+static inline struct signature *board_call(const struct board *board, int rank, uint32_t number)
+{
+    return &board->neighbours[rank].seat->calls[number % BOARD_NOTES];
+}
+
 /* The rank that comes `distance` after this one. Going round from there spreads the readers out. */
 static inline int board_rank_after(const struct board *board, int distance)
 {

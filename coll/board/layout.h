@@ -48,6 +48,7 @@ struct board_seat {
     _Alignas(BOARD_APART) _Atomic uint64_t finished;      /* It reads nothing of earlier rounds any more. */
     _Alignas(BOARD_APART) _Atomic uint32_t has_withdrawn; /* What it has lent may have changed. */
     _Alignas(BOARD_APART) struct note notes[BOARD_NOTES];
+    struct signature calls[BOARD_NOTES]; /* The latest, by number, on the board or not. Only for errors. */
 };
 
 /* The areas follow, from the next multiple of their size. */

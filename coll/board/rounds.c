@@ -112,6 +112,16 @@ static inline bool lacks_note(const struct board *board, int rank, unsigned stag
                2 * (board->round + piece) + stage;
 }
 
+/* Calls that differ may take different numbers of rounds. One rank is then at a later call already. */
+static __attribute__((noinline)) void break_for_mismatch(struct board *board, int rank, uint32_t their_call)
+{
+    uint32_t our_call = board->team->calls_started;
+    uint32_t call = (int32_t)(their_call - our_call) < 0 ? their_call : our_call;
+
+    team_break_for_mismatch(board->team, rank, board_call(board, board->rank, call),
+                            board_call(board, rank, call));
+}
+
 static inline void read_note(struct board *board, int rank, uint64_t piece)
 {
     const struct collective *collective = board->collective;
@@ -123,7 +133,7 @@ static inline void read_note(struct board *board, int rank, uint64_t piece)
     writer->loan_kind = note->loan_kind;
     if (note->call != board->team->calls_started ||
         memcmp(&note->signature, &collective->signature, sizeof note->signature) != 0) {
-        team_break_for_mismatch(board->team, rank, &collective->signature, &note->signature);
+        break_for_mismatch(board, rank, note->call);
     } else if (offset + collective->plan.scratch_bytes > BOARD_AREA_BYTES &&
                (!writer->loan_kind || cells_come_back(board))) {
         team_break(board->team,
