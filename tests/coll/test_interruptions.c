@@ -85,7 +85,7 @@ static void prepare(plait_group *world, struct attempt *attempt, enum trial_kind
 
 static void make_calls(void)
 {
-    plait_status statuses[COLLECTIVE_KINDS];
+    plait_status statuses[COLLECTIVE_KINDS] = {0};
 
     for (size_t index = 0; index < attempt_count; index++)
         statuses[index] = trial_call(&attempts[index].trial);

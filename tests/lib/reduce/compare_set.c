@@ -62,6 +62,14 @@ static void require(bool holds, const struct trial *trial, const char *complaint
     exit(EXIT_FAILURE);
 }
 
+static size_t element_size(const struct trial *trial)
+{
+    size_t size = type_size(trial->type);
+
+    require(size, trial, "has no size");
+    return size;
+}
+
 /* Inaccessible pages on both sides catch a read past either end. */
 static uint8_t *arena_create(void)
 {
@@ -176,7 +184,7 @@ static void place(struct trial *trial, unsigned placement)
 
 static void compare_tails(struct trial trial)
 {
-    size_t size = type_size(trial.type);
+    size_t size = element_size(&trial);
 
     for (size_t tail = 0; tail * size <= LONGEST_TAIL_TEST; tail++) {
         for (unsigned variant = 0; variant < 3 * OUTPUT_CHOICES; variant++) {
@@ -219,7 +227,7 @@ static void run_delivery(const struct trial *trial, enum buffer echo, bool strea
 
 static void compare_deliveries(struct trial trial)
 {
-    size_t size = type_size(trial.type);
+    size_t size = element_size(&trial);
 
     for (size_t tail = 0; tail * size <= LONGEST_TAIL_TEST; tail++) {
         for (unsigned variant = 0; variant < 4; variant++) {
@@ -251,7 +259,7 @@ static void enumerate(const struct trial *trial, size_t round)
 
 static void compare_long_buffers(struct trial trial)
 {
-    size_t size = type_size(trial.type);
+    size_t size = element_size(&trial);
     size_t rounds = trial.op == PLAIT_AVG || trial.op == PLAIT_SCALED_SUM ? LENGTH_OF(divisors) : 4;
 
     trial.count = smaller(PATTERNS, ARENA_BYTES / size);
@@ -327,8 +335,8 @@ static void check_known_results(void)
     }
 }
 
-/* The cell is LEFT, and what goes into it is RIGHT. */
-static void run_relay(const struct trial *trial, bool refills, bool streams)
+/* The cell is LEFT. `refill` goes into it, and is OUT for nothing. */
+static void run_relay(const struct trial *trial, enum buffer refill, bool streams)
 {
     static uint8_t held[ARENA_BYTES];
     struct trial cell = *trial;
@@ -337,19 +345,21 @@ static void run_relay(const struct trial *trial, bool refills, bool streams)
     memcpy(held, address_of(trial, LEFT), trial->count);
     set_guards(trial, trial->count);
     set_guards(&cell, trial->count);
-    set->relay(address_of(trial, OUT), address_of(trial, LEFT), refills ? address_of(trial, RIGHT) : NULL,
-               trial->count, streams);
+    set->relay(address_of(trial, OUT), address_of(trial, LEFT),
+               refill == OUT ? NULL : address_of(trial, refill), trial->count, streams);
     streams_drain();
 
     require(memcmp(address_of(trial, OUT), held, trial->count) == 0, trial, "relay changed the bytes");
-    require(memcmp(address_of(trial, LEFT), refills ? address_of(trial, RIGHT) : held, trial->count) == 0,
-            &cell, "relay left the wrong bytes in the cell");
+    require(
+        memcmp(address_of(trial, LEFT), refill == RIGHT ? address_of(trial, RIGHT) : held, trial->count) == 0,
+        &cell, "relay left the wrong bytes in the cell");
     require_guards(trial, trial->count);
     require_guards(&cell, trial->count);
 }
 
 static void check_copies(void)
 {
+    static const enum buffer refills[] = {OUT, LEFT, RIGHT};
     struct trial trial = {.type = PLAIT_U8};
 
     for (size_t tail = 0; tail <= 2 * LONGEST_TAIL_TEST; tail++) {
@@ -365,7 +375,8 @@ static void check_copies(void)
             require_guards(&trial, trial.count);
 
             memset(address_of(&trial, OUT), 0, trial.count);
-            run_relay(&trial, (placement + tail / 2) % 2, (placement + tail / 2) / 2 % 2);
+            run_relay(&trial, refills[(placement + tail / 2) % LENGTH_OF(refills)],
+                      (placement + tail / 2) % 2);
         }
     }
 }

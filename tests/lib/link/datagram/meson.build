@@ -11,5 +11,6 @@ test('datagram-jobs', executable('test_jobs', 'test_jobs.c', metered_library, li
 datagram_device = executable('test_device', 'test_device.c', dependencies: ranks_dependency)
 fabric_scripts = meson.project_source_root() / 'tests/fabric'
 test('datagrams', guest, suite: 'soft-roce', timeout: 400, is_parallel: false, env: {'PLAIT_TRANSPORT': 'ud'},
-  args: ['--timeout', '300', 'sh', '-c', '"$2" && "$0/hosts" 3 --mtu 9000,1500,9000 && SHAPE="$0/shape" exec "$1"',
-    fabric_scripts, datagram_device, fabric_programs['kills']])
+  args: ['--timeout', '300', 'sh', '-c',
+    '"$2" && "$3" && "$0/hosts" 3 --mtu 9000,1500,9000 && SHAPE="$0/shape" exec "$1"',
+    fabric_scripts, datagram_device, fabric_programs['kills'], link_programs['properties']])
