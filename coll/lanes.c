@@ -13,7 +13,8 @@ enum {
 };
 
 enum {
-    LOCAL_JOB_BYTES_LEAST = 4096
+    LOCAL_JOB_BYTES_LEAST = 4096,
+    SCRATCH_SWEEPS = 10
 };
 
 enum chore {
@@ -25,6 +26,7 @@ enum chore {
 struct scratch {
     char *data;
     size_t bytes;
+    unsigned idle_sweeps;
 };
 
 struct lane {
@@ -157,12 +159,13 @@ static inline bool address(struct lane *lane, struct transfer *transfer, int ran
 
 static inline bool reserve(struct lane *lane, struct scratch *scratch, size_t bytes)
 {
+    scratch->idle_sweeps = 0;
     if (scratch->data && bytes <= scratch->bytes)
         return true;
 
     free(scratch->data);
     /* Zeroed, because padding between uneven parts is sent too. */
-    *scratch = (struct scratch){calloc(1, larger(bytes, 1)), bytes};
+    *scratch = (struct scratch){.data = calloc(1, larger(bytes, 1)), .bytes = bytes};
     if (!scratch->data)
         team_break(lane->team, fail_out_of_memory());
     return scratch->data;
@@ -268,6 +271,26 @@ static bool advance(struct lane *lane)
             return true;
     }
     return false;
+}
+
+static bool age(struct scratch *scratch)
+{
+    if (scratch->bytes && ++scratch->idle_sweeps >= SCRATCH_SWEEPS) {
+        free(scratch->data);
+        *scratch = (struct scratch){0};
+    }
+    return scratch->bytes;
+}
+
+bool lanes_age(struct team *team)
+{
+    bool has_scratch = false;
+
+    for (uint32_t index = 0; index < team->lane_count; index++) {
+        has_scratch |= age(&team->lanes[index].scratch);
+        has_scratch |= age(&team->lanes[index].aside);
+    }
+    return has_scratch;
 }
 
 void lanes_free(struct team *team)

@@ -8,6 +8,10 @@
 /* Returns whether the collective is over already. Otherwise collective_end follows. */
 bool lanes_run(struct team *team, struct collective *collective);
 
+/* Call it at each sweep that finds the team idle. It frees scratch that has long been unused, and returns
+ * whether any is left. */
+bool lanes_age(struct team *team);
+
 void lanes_free(struct team *team);
 
 #endif

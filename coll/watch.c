@@ -4,6 +4,7 @@
 #include "coll/collective.h"
 #include "coll/council.h"
 #include "coll/farewell.h"
+#include "coll/lanes.h"
 #include "coll/mailbox.h"
 #include "coll/roll.h"
 
@@ -202,7 +203,7 @@ static void watch_team(struct team *team, uint64_t now)
         free(team->roll);
         team->roll = NULL;
     }
-    if (!oldest)
+    if (!oldest && !lanes_age(team))
         list_remove(&team->watched);
     if (!oldest || oldest->seen_at == now || team->status != PLAIT_OK)
         return;

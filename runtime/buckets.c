@@ -44,7 +44,7 @@ plait_status plait_allreduce_many(plait_group *group, const plait_buffer *buffer
     if (status == PLAIT_OK && buffer_count) {
         arguments.arrays = calloc(buffer_count, sizeof(struct bucket) + 2 * sizeof(struct extent));
         status = arguments.arrays ? list_buckets(buffers, buffer_count, &arguments, __func__)
-                                  : fail_out_of_memory();
+                                  : break_for_memory(group);
     }
     if (status != PLAIT_OK) {
         free(arguments.arrays);

@@ -85,6 +85,9 @@ static inline plait_request *request_enter(plait_group *group, plait_request *lo
     return request;
 }
 
+/* For a call that cannot start. The others would wait for it in vain, so the group breaks. */
+plait_status break_for_memory(plait_group *group);
+
 /* Waits for a request that has been started, or hands it out. It lets go of the lock. */
 plait_status request_leave(plait_request *request, plait_request **handle);
 

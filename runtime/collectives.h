@@ -49,7 +49,7 @@ submit(plait_group *group, const struct collective *arguments, plait_request **h
 
     if (!request) {
         free(arguments->arrays);
-        return fail_out_of_memory();
+        return break_for_memory(group);
     }
 
     struct collective *collective = &request->collective;

@@ -34,7 +34,7 @@ static plait_status post(plait_group *group, const struct letter *letter, bool i
     plait_request *request = request_enter(group, &local, handle);
 
     if (!request)
-        return fail_out_of_memory();
+        return break_for_memory(group);
 
     request->letter = *letter;
     if (is_send)

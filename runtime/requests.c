@@ -12,6 +12,17 @@ static inline plait_status await(plait_request *request)
                                                  : team_report(state->team);
 }
 
+plait_status break_for_memory(plait_group *group)
+{
+    runtime_enter(group->runtime);
+    team_break(&group->team, fail_out_of_memory());
+
+    plait_status status = team_report(&group->team);
+
+    runtime_leave(group->runtime);
+    return status;
+}
+
 plait_status request_leave(plait_request *request, plait_request **handle)
 {
     struct runtime *runtime = request->group->runtime;

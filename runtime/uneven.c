@@ -132,7 +132,7 @@ static plait_status run(plait_group *group, enum call call, struct side send, st
     status = arrange(&group->team, &send, &recv, &arguments, name);
     if (status != PLAIT_OK) {
         free(arguments.arrays);
-        return status;
+        return status == PLAIT_ERROR_RESOURCE ? break_for_memory(group) : status;
     }
 
     arguments.signature.count =

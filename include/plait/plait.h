@@ -140,8 +140,9 @@ plait_status plait_group_free(plait_group *group);
  * the same error, and the output holds unspecified values. Once a call has returned, with or without an
  * error, nothing touches its buffers.
  *
- * A call with a root waits only for this rank's own part, so where ranks disagree about it, some get the
- * error only from their next call without one.
+ * A call with a root may return before other ranks have entered it, or may wait for them all. Where ranks
+ * disagree about such a call, or about one pair's count in plait_alltoallv, some may get the right data, and
+ * the error only from their next call without a root.
  *
  * Where a buffer has a part for each rank, the parts are in the order of the ranks. The calls that end in "v"
  * take arrays with an entry for each rank, in elements, and copy them. NULL offsets mean that the parts lie

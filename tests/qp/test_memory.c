@@ -45,6 +45,49 @@ static size_t memory_when_idle(int profile, int ranks)
     return bytes;
 }
 
+START_TEST(an_idle_group_gives_its_scratch_back)
+{
+    configure(0, 8);
+    set("PLAIT_ALGO", "bruck");
+    start();
+    run((struct exercise){.kind = EXERCISE_ALLTOALL, .count = GRANTED_COUNT}, NULL);
+
+    size_t busy = heap.bytes;
+
+    cluster_advance(cluster, 2 * SECOND);
+    ck_assert_uint_le(heap.bytes + (size_t)8 * 8 * GRANTED_COUNT * sizeof(uint32_t), busy);
+    run((struct exercise){.kind = EXERCISE_ALLTOALL, .count = GRANTED_COUNT}, NULL);
+    stop();
+}
+END_TEST
+
+START_TEST(a_call_that_gets_no_memory_breaks_its_group)
+{
+    size_t counts[] = {0, 0};
+    plait_request *request;
+
+    configure(0, 2);
+    start();
+    for (int call = 0; call < 3; call++) {
+        struct members group = create_group(NULL, 0, NULL, NULL);
+        plait_group *own = group.of[0];
+
+        heap.failing_call = heap.calls + 1;
+        assert_fails(call == 0 ? plait_barrier(own, &request)
+                     : call == 1
+                         ? plait_allgatherv(own, NULL, NULL, counts, NULL, PLAIT_U8, &request)
+                         : plait_allreduce_many(own, &(plait_buffer){0}, 1, PLAIT_U8, PLAIT_SUM, &request),
+                     PLAIT_ERROR_RESOURCE, "memory");
+        for (int rank = 0; rank < group.count; rank++) {
+            assert_ok(plait_barrier(group.of[rank], &request));
+            assert_fails(await(request), rank ? PLAIT_ERROR_PEER : PLAIT_ERROR_RESOURCE, "memory");
+        }
+        free_group(&group);
+    }
+    stop();
+}
+END_TEST
+
 START_TEST(an_idle_peer_costs_at_most_256_bytes)
 {
     /* 72 is just past a size at which the hash tables grow, where they cost most for each entry. */
@@ -206,6 +249,8 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, an_idle_group_gives_its_scratch_back);
+    tcase_add_test(tests, a_call_that_gets_no_memory_breaks_its_group);
     tcase_add_loop_test(tests, only_landing_buffers_stay_open_to_peers_and_only_over_rc, 0, 2);
     add_on_every_profile(tests, buffers_start_under_512_kib);
     add_on_every_profile(tests, buffers_keep_to_their_bound);
