@@ -1,4 +1,4 @@
-/* Start-up: the ranks of a job meet at PLAIT_ROOT, check that they agree, and learn each other's names. */
+/* Start-up: the ranks of a job meet at rank 0, check that they agree, and learn each other's names. */
 #ifndef PLAIT_CM_RENDEZVOUS_H
 #define PLAIT_CM_RENDEZVOUS_H
 
@@ -7,8 +7,9 @@
 
 /* What one rank brings. */
 struct rendezvous_offer {
-    const struct settings *settings; /* With a rank, a size above 1 and a root. */
-    struct process_name name;        /* Its `ip` is filled in by the rendezvous. */
+    const struct settings *settings; /* With a rank, a size above 1, and a root or else a courier. */
+    struct courier courier;
+    struct process_name name; /* Its `ip` is filled in by the rendezvous. */
 
     /* A rank whose own set-up failed still comes, so that the others learn who failed and why. */
     plait_status problem;

@@ -10,7 +10,7 @@
 /* How long a rank that cannot start stays to tell the others why. */
 #define TELLING_TIME (3 * SECOND)
 
-static plait_status check_identity(struct settings *settings)
+static plait_status check_identity(struct settings *settings, const struct courier *courier)
 {
     bool has_rank = settings->rank != SETTING_UNSET;
     bool has_size = settings->size != SETTING_UNSET;
@@ -19,7 +19,8 @@ static plait_status check_identity(struct settings *settings)
     if (!has_rank && !has_size && !*settings->root) {
         settings->rank = 0;
         settings->size = 1;
-    } else if (!has_rank || !has_size || (settings->size > 1 && !*settings->root)) {
+    } else if (!has_rank || !has_size ||
+               (settings->size > 1 && !*settings->root && !courier_exists(courier))) {
         return fail(
             PLAIT_ERROR_ARGUMENT,
             "%s is not set. A job needs PLAIT_RANK, PLAIT_SIZE and PLAIT_ROOT, which `plait run` sets; "
@@ -37,15 +38,16 @@ static plait_status check_identity(struct settings *settings)
 }
 
 /* Takes plait_last_error to the rendezvous, so that the other ranks do not wait for this one in vain. */
-static plait_status tell_others(struct settings *settings, plait_status status)
+static plait_status tell_others(struct settings *settings, const struct courier *courier, plait_status status)
 {
     char problem[ERROR_TEXT_MAX];
     struct logger logger = settings_logger(settings);
-    struct rendezvous_offer offer = {.settings = settings, .problem = status, .problem_text = problem};
+    struct rendezvous_offer offer = {
+        .settings = settings, .courier = *courier, .problem = status, .problem_text = problem};
     struct rendezvous_result unused;
 
     snprintf(problem, sizeof problem, "%s", plait_last_error());
-    if (check_identity(settings) == PLAIT_OK && settings->size > 1) {
+    if (check_identity(settings, courier) == PLAIT_OK && settings->size > 1) {
         settings->timeout = (int64_t)smaller((uint64_t)settings->timeout, TELLING_TIME);
         endpoint_name_process(settings->host, &offer.name);
         rendezvous_meet(&offer, &logger, &unused);
@@ -54,11 +56,12 @@ static plait_status tell_others(struct settings *settings, plait_status status)
 }
 
 static plait_status meet(const struct runtime *runtime, const struct settings *settings,
-                         struct rendezvous_result *out)
+                         const struct courier *courier, struct rendezvous_result *out)
 {
     struct logger logger = settings_logger(settings);
     struct rendezvous_offer offer = {
         .settings = settings,
+        .courier = *courier,
         .name = runtime->engine.environment.control.self,
         .problem = runtime->rdma_status,
         .problem_text = runtime->rdma_problem,
@@ -87,16 +90,17 @@ plait_status plait_init(const plait_config *config, plait_group **world)
     if (!world)
         return fail(PLAIT_ERROR_ARGUMENT, "plait_init needs a place for the world, not NULL.");
 
+    struct courier courier = config ? config->courier : (struct courier){0};
     plait_status status = config_read(config, &settings);
 
     if (status == PLAIT_OK)
-        status = check_identity(&settings);
+        status = check_identity(&settings, &courier);
     if (status == PLAIT_OK)
         status = process_acquire(&settings, &runtime);
     if (status != PLAIT_OK)
-        return tell_others(&settings, status);
+        return tell_others(&settings, &courier, status);
 
-    status = meet(runtime, &settings, &job);
+    status = meet(runtime, &settings, &courier, &job);
     if (status == PLAIT_OK) {
         runtime_enter(runtime);
         runtime->engine.counters[COUNTER_DROPPED] += job.strangers;

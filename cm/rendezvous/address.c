@@ -6,10 +6,20 @@
 #include <arpa/inet.h>
 #include <limits.h>
 #include <netdb.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
+
+struct root_place root_place(const struct settings *settings)
+{
+    struct root_place place;
+
+    snprintf(place.text, sizeof place.text, "%s%s",
+             settings->root_is_found ? "" : "PLAIT_ROOT=", settings->root);
+    return place;
+}
 
 static bool parse_port(const char *text, uint16_t *out)
 {

@@ -22,6 +22,13 @@ struct root_candidates {
     size_t count;
 };
 
+/* Where the root is, for messages. It names PLAIT_ROOT only if the user set that. */
+struct root_place {
+    char text[sizeof "PLAIT_ROOT=" + SETTING_TEXT_MAX];
+};
+
+struct root_place root_place(const struct settings *settings);
+
 plait_status root_address_parse(const char *text, struct root_address *out);
 
 /* Returns 0 or an error of getaddrinfo. This host's own name stands for loopback if it does not resolve. */

@@ -7,6 +7,7 @@
 struct visit {
     struct meeting *meeting;
     uint64_t deadline;
+    uint64_t warn_at;           /* When to say that the wait is long. */
     uint64_t heard_at;          /* When the root last confirmed this rank's seat, or 0. */
     struct reply reply;         /* The latest. */
     struct process_name *names; /* Room for all ranks, which REPLY_NAMES fills. */

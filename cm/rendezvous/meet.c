@@ -8,7 +8,9 @@
 
 static plait_status attend(struct meeting *meeting, struct rendezvous_result *out)
 {
-    plait_status status = root_address_parse(meeting->settings->root, &meeting->root);
+    plait_status status = courier_exists(meeting->courier)
+                              ? PLAIT_OK
+                              : root_address_parse(meeting->settings->root, &meeting->root);
 
     if (status != PLAIT_OK)
         return status;
@@ -25,7 +27,8 @@ static plait_status attend(struct meeting *meeting, struct rendezvous_result *ou
 plait_status rendezvous_meet(const struct rendezvous_offer *offer, const struct logger *logger,
                              struct rendezvous_result *out)
 {
-    struct meeting meeting = {.settings = offer->settings, .logger = logger};
+    struct settings settings = *offer->settings;
+    struct meeting meeting = {.settings = &settings, .courier = &offer->courier, .logger = logger};
 
     hello_fill(offer, hash_combine(offer->name.host_id, (uint64_t)gettid()), &meeting.hello);
 

@@ -6,12 +6,14 @@
 #include "cm/rendezvous/wire.h"
 
 struct meeting {
-    const struct settings *settings;
+    struct settings *settings; /* A copy, whose root an invitation fills in. */
+    const struct courier *courier;
     const struct logger *logger;
     struct root_address root;
     struct hello hello;
-    uint64_t random;    /* A generator's state. */
-    bool several_hosts; /* Set with a refusal. */
+    uint64_t random;      /* A generator's state. */
+    bool has_drawn_token; /* The token is the invitation's, and no rank's PLAIT_TOKEN. */
+    bool several_hosts;   /* Set with a refusal. */
 };
 
 /* Rank 0. */

@@ -1,2 +1,2 @@
-library_sources += files('address.c', 'agreement.c', 'dial.c', 'exchange.c', 'guest.c', 'meet.c', 'ranges.c',
-  'roster.c', 'serve.c', 'visit.c', 'wire.c')
+library_sources += files('address.c', 'agreement.c', 'dial.c', 'exchange.c', 'guest.c', 'invitation.c',
+  'meet.c', 'ranges.c', 'roster.c', 'serve.c', 'visit.c', 'wire.c')

@@ -1,5 +1,6 @@
 #include "cm/rendezvous/roster.h"
 
+#include "cm/rendezvous/address.h"
 #include "lib/base/numbers.h"
 
 #include <stdlib.h>
@@ -189,9 +190,9 @@ static void time_out(struct roster *roster, uint64_t now)
     verdict_refuse(
         &roster->refusal, PLAIT_ERROR_TIMEOUT,
         "The job cannot start: PLAIT_TIMEOUT passed for rank %u on %s with %u of %u ranks present. Missing "
-        "ranks: %s. Check that they are running and can reach rank 0 on %s at PLAIT_ROOT=%s.%s",
+        "ranks: %s. Check that they are running and can reach rank 0 on %s at %s.%s",
         roster->impatient, roster->names[roster->impatient].host, roster->seated, roster->size, missing,
-        roster->names[0].host, roster->settings->root,
+        roster->names[0].host, root_place(roster->settings).text,
         roster->other_tokens ? " A process came with another PLAIT_TOKEN, and was turned away." : "");
     roster->decided_at = now;
 }

@@ -1,6 +1,6 @@
 /* Rank 0's listener, and the loop over its bounded set of connections. */
 #include "cm/rendezvous/guest.h"
-#include "cm/rendezvous/meeting.h"
+#include "cm/rendezvous/invitation.h"
 #include "lib/base/numbers.h"
 #include "lib/base/random.h"
 #include "lib/link/inet.h"
@@ -34,15 +34,15 @@ static plait_status fail_to_listen(const struct meeting *meeting, int error)
     if (error == EADDRINUSE)
         return fail(
             PLAIT_ERROR_SYSTEM,
-            "The port of PLAIT_ROOT=%s is taken, so rank 0 on %s cannot listen there. Choose another "
-            "port, or end what holds it: perhaps an earlier run, or a second process with PLAIT_RANK=0.",
-            meeting->settings->root, host);
+            "The port of %s is taken, so rank 0 on %s cannot listen there. Choose another "
+            "port%s, or end what holds it: perhaps an earlier run, or a second process with PLAIT_RANK=0.",
+            root_place(meeting->settings).text, host,
+            meeting->settings->root_is_found ? " with PLAIT_PORT" : "");
 
-    return fail(
-        error == EMFILE || error == ENFILE ? PLAIT_ERROR_RESOURCE : PLAIT_ERROR_SYSTEM,
-        "The rendezvous failed, because rank 0 on %s cannot take connections at PLAIT_ROOT=%s: %s. Check "
-        "the address, and the limit on descriptors (ulimit -n).",
-        host, meeting->settings->root, strerror(error));
+    return fail(error == EMFILE || error == ENFILE ? PLAIT_ERROR_RESOURCE : PLAIT_ERROR_SYSTEM,
+                "The rendezvous failed, because rank 0 on %s cannot take connections at %s: %s. Check "
+                "the address, and the limit on descriptors (ulimit -n).",
+                host, root_place(meeting->settings).text, strerror(error));
 }
 
 static plait_status listen_at_root(const struct meeting *meeting, int *out)
@@ -246,19 +246,39 @@ static plait_status serve_listener(struct meeting *meeting, int listener, struct
     return status;
 }
 
+static plait_status open_root(struct meeting *meeting, int *listener)
+{
+    struct invitation invitation;
+
+    if (!courier_exists(meeting->courier))
+        return listen_at_root(meeting, listener);
+
+    plait_status status = invitation_draft(meeting, &invitation);
+
+    if (status == PLAIT_OK)
+        status = listen_at_root(meeting, listener);
+    if (status == PLAIT_OK)
+        return invitation_send(meeting, &invitation, inet_local(*listener).sin6_port);
+
+    invitation_send_regrets(meeting);
+    return status;
+}
+
 plait_status meeting_serve(struct meeting *meeting, struct rendezvous_result *out)
 {
     int listener = -1;
-    plait_status status = listen_at_root(meeting, &listener);
+    plait_status status = open_root(meeting, &listener);
 
-    if (status != PLAIT_OK)
-        return status;
-
-    meeting->hello.name.ip = meeting->root.loopback.sin6_addr;
-    status = serve_listener(meeting, listener, out);
+    if (status == PLAIT_OK) {
+        meeting->hello.name.ip = meeting->root.loopback.sin6_addr;
+        status = serve_listener(meeting, listener, out);
+        invitation_withdraw(meeting);
+    }
 
     /* Frees the port even if a forked child has a copy of the descriptor. */
-    shutdown(listener, SHUT_RDWR);
-    close(listener);
+    if (listener >= 0) {
+        shutdown(listener, SHUT_RDWR);
+        close(listener);
+    }
     return status;
 }

@@ -78,6 +78,31 @@ plait_status plait_config_create(plait_config **out);
 /* Overrides one setting. `name` and `value` are as in the environment: "PLAIT_TRANSPORT", "rc". */
 plait_status plait_config_set(plait_config *config, const char *name, const char *value);
 
+/* The ranks of a job can find each other through the caller's own key-value store or all-gather, in place of
+ * PLAIT_ROOT or a launcher. It carries rank 0's addresses and a random token; the ranks then meet over TCP.
+ *
+ * Only plait_init calls these functions, on its own thread. `user` must last until it returns. An error from
+ * one of them ends plait_init with that status. */
+
+/* Stores the value, in place of any that the key has. The key is ASCII, and the value at most 1 KiB. */
+typedef plait_status plait_store_set_fn(void *user, const char *key, const void *value, size_t bytes);
+
+/* Copies up to `capacity` bytes of the key's latest value, and sets `*bytes` to its whole length. If the key
+ * has none, it returns PLAIT_ERROR_TIMEOUT, at once or after waiting up to `seconds`, and is asked again. */
+typedef plait_status plait_store_get_fn(void *user, const char *key, void *value, size_t capacity,
+                                        size_t *bytes, double seconds);
+
+/* Copies rank i's `send` into part i of every rank's `recv`. PLAIT_TIMEOUT cannot interrupt it. */
+typedef plait_status plait_allgather_fn(void *user, const void *send, void *recv, size_t bytes_per_rank);
+
+/* Each sets PLAIT_RANK and PLAIT_SIZE, and replaces an earlier store or all-gather. Jobs may use one store
+ * in turn, even after a crash. Jobs that start at the same time need a store each, or a prefix to the keys.
+ * Each plait_init of more than one rank calls the all-gather once, even if the rank's own set-up fails. */
+plait_status plait_config_set_store(plait_config *config, int rank, int size, plait_store_set_fn *set,
+                                    plait_store_get_fn *get, void *user);
+plait_status plait_config_set_allgather(plait_config *config, int rank, int size,
+                                        plait_allgather_fn *allgather, void *user);
+
 void plait_config_free(plait_config *config);
 
 /* Receives one fact. The strings last until it returns. */

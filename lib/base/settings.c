@@ -52,12 +52,16 @@ static const struct setting table[] = {
      .meaning = "The number of ranks in the job."},
     {"PLAIT_ROOT", FIELD(root), KIND_TEXT,
      .meaning = "The rendezvous, as host:port or [IPv6 address]:port. Rank 0 listens there."},
+    {"PLAIT_PORT", FIELD(port), KIND_INTEGER, .least = 1, .most = UINT16_MAX,
+     .meaning = "Rank 0's port in a job without PLAIT_ROOT. Unset takes a free one, or one derived from the "
+                "launcher's job."},
     {"PLAIT_TOKEN", FIELD(token), KIND_SECRET,
      .meaning = "A word that all ranks of the job share. The rendezvous admits no one without it."},
     {"PLAIT_HOST", FIELD(host), KIND_TEXT, true,
      .meaning = "Overrides this rank's host identity: ranks with different values are on different hosts."},
     {"PLAIT_INTERFACE", FIELD(interface), KIND_TEXT,
-     .meaning = "The network interface whose address plait_listen gives out. Unset takes the first that can "
+     .meaning = "The network interface whose address plait_listen gives out, and rank 0 through a store, an "
+                "all-gather or PMIx. Unset takes those that can "
                 "reach other hosts."},
     {"PLAIT_TRANSPORT", FIELD(transport), KIND_CHOICE, true, "auto", .choices = transports,
      .meaning = "auto is shared memory within a host, and between hosts RDMA hardware, else Soft-RoCE, else "

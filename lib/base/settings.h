@@ -2,6 +2,7 @@
 #ifndef PLAIT_BASE_SETTINGS_H
 #define PLAIT_BASE_SETTINGS_H
 
+#include "lib/base/courier.h"
 #include "lib/base/log.h"
 
 #include <plait/plait.h>
@@ -67,6 +68,8 @@ struct settings {
     int64_t rank;
     int64_t size;
     char root[SETTING_TEXT_MAX];
+    bool root_is_found; /* Plait chose `root`, and no setting gave it. */
+    int64_t port;
     char token[SETTING_TEXT_MAX];
     char host[SETTING_TEXT_MAX];
     char interface[SETTING_TEXT_MAX];
@@ -96,6 +99,7 @@ struct settings {
 
 struct plait_config {
     struct settings settings;
+    struct courier courier;
 };
 
 void settings_init(struct settings *settings);

@@ -2,3 +2,5 @@ subdir('rendezvous')
 
 test('endpoint', executable('test_endpoint', 'test_endpoint.c', dependencies: ranks_dependency),
   env: {'PLAIT_TRANSPORT': 'shm'}, suite: 'unit', timeout: 180)
+test('couriers', executable('test_couriers', 'test_couriers.c', dependencies: ranks_dependency),
+  env: {'PLAIT_TRANSPORT': 'auto'}, suite: 'unit', timeout: 180)
