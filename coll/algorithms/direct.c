@@ -33,7 +33,7 @@ static uint64_t cost(const struct collective *collective)
 static inline void show(struct board *board, char *place, struct range range)
 {
     board->sent += range.length;
-    if (!board->loan_kind)
+    if (!board->loan.kind)
         input_copy(board->collective, place, range);
 }
 
@@ -93,13 +93,13 @@ static void collect(struct board *board, uint64_t number)
             continue;
 
         board->received += target.length;
-        if (writer->loan_kind == LOAN_PRIVATE) {
+        if (writer->loan.kind == LOAN_PRIVATE) {
             loan_read(board, rank, collective->recv + target.start, (struct range){offset, target.length});
             continue;
         }
 
         writer->source =
-            writer->loan_kind
+            writer->loan.kind
                 ? writer->heap + writer->loan.send + offset
                 : writer->cell +
                       (shape->sends_parts ? slot_of(board->rank, rank, collective->plan.piece_bytes) : 0);

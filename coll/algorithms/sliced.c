@@ -44,7 +44,7 @@ static void post(struct board *board, uint64_t number)
 {
     char *cell = rounds_cell(board, number);
 
-    for (int distance = 1; distance < board->size && !board->loan_kind; distance++) {
+    for (int distance = 1; distance < board->size && !board->loan.kind; distance++) {
         int rank = board_rank_after(board, distance);
 
         input_copy(board->collective, slot_in(board, cell, rank, board->rank),
@@ -62,11 +62,11 @@ static void reduce(struct board *board, uint64_t number)
         struct neighbour *writer = &board->neighbours[rank];
 
         writer->echo = slot_in(board, writer->cell, board->rank, rank);
-        writer->source = writer->loan_kind ? writer->heap + writer->loan.send + slice.start : writer->echo;
+        writer->source = writer->loan.kind ? writer->heap + writer->loan.send + slice.start : writer->echo;
     }
 
     /* A lender's results are read from its output, so they stay in the cache. */
-    board_merge(board, slice, !board->loan_kind, board->streams && !board->loan_kind);
+    board_merge(board, slice, !board->loan.kind, board->streams && !board->loan.kind);
     rounds_stamp(board, number, 2);
 
     board->sent +=
@@ -79,7 +79,7 @@ static void turn_over(struct board *board, int rank, char *slot, struct range sl
 {
     const struct collective *collective = board->collective;
     const struct neighbour *owner = &board->neighbours[rank];
-    const char *result = owner->loan_kind ? owner->heap + owner->loan.recv + slice.start : slot;
+    const char *result = owner->loan.kind ? owner->heap + owner->loan.recv + slice.start : slot;
     char *out = slice.length ? output_place(collective, slice) : NULL;
     const char *in =
         next.length == slice.length && out && result == slot ? input_place(collective, next) : NULL;
@@ -103,7 +103,7 @@ static void collect(struct board *board, uint64_t number)
         int rank = board_rank_after(board, distance);
 
         turn_over(board, rank, slot_in(board, cell, rank, board->rank), slice_of(collective, number, rank),
-                  goes_on && !board->loan_kind ? slice_of(collective, later, rank) : (struct range){0});
+                  goes_on && !board->loan.kind ? slice_of(collective, later, rank) : (struct range){0});
     }
     if (goes_on)
         rounds_post(board, later, cell);

@@ -17,7 +17,6 @@ struct neighbour {
 
     /* What its note says of the round whose stage is running. */
     char *cell;
-    enum loan_kind loan_kind;
     struct loan loan;
 
     const char *source; /* The arguments of board_merge. */
@@ -54,7 +53,6 @@ struct board {
     uint64_t span;  /* The position of the cell, or of the call's cells if they come back. */
     size_t
         skew; /* A long cell starts as far into its line as the caller's data, so both move in whole lines. */
-    enum loan_kind loan_kind;
     struct loan loan;
     bool streams; /* The output is too large to stay in the caches. */
     bool has_job;
@@ -125,7 +123,7 @@ static inline size_t slot_of(int reader, int writer, size_t slot_bytes)
  * shared, and the next writer need not hunt down their copies. On EPYC that can be ten times as fast. */
 static inline bool is_written_back(const struct neighbour *writer, size_t bytes)
 {
-    return !writer->loan_kind && bytes >= WRITTEN_BACK_BYTES_LEAST;
+    return !writer->loan.kind && bytes >= WRITTEN_BACK_BYTES_LEAST;
 }
 
 /* The picoseconds that a plan takes, if it waits for other ranks `waits` times, and the busiest rank loads or

@@ -12,7 +12,7 @@
 
 enum {
     BOARD_SEATS_MAX = 64,
-    BOARD_NOTES = 64,
+    BOARD_NOTES = 128,
     BOARD_LINE = 64,
     /* CPUs fetch lines in pairs. */
     BOARD_APART = 2 * BOARD_LINE,
@@ -27,6 +27,7 @@ enum loan_kind {
 
 /* The caller's own buffers, for the other ranks to read until the call ends. */
 struct loan {
+    uint64_t kind;
     uint64_t send;
     uint64_t recv;
 };
@@ -36,8 +37,8 @@ struct note {
     _Alignas(BOARD_LINE) _Atomic uint64_t stamp; /* Twice the round, plus the stages that it has done. */
     struct signature signature;
     uint32_t call;
-    uint32_t cell : 24; /* From the start of the area. */
-    uint32_t loan_kind : 8;
+    uint32_t cell; /* From the start of the area. */
+    /* A note with a payload has no loan. */
     union {
         _Alignas(uint64_t) char payload[NOTE_PAYLOAD]; /* The cell, if it is this short. */
         struct loan loan;

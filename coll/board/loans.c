@@ -54,9 +54,9 @@ void loan_offer(struct board *board)
 
     if (!lends_results(board)) {
         if (!is_overwritten)
-            board->loan_kind = locate(board, collective->send, bytes, &board->loan.send);
+            board->loan.kind = locate(board, collective->send, bytes, &board->loan.send);
     } else if (family == CALL_ALLREDUCE && locate(board, collective->send, bytes, &board->loan.send)) {
-        board->loan_kind = locate(board, collective->recv, bytes, &board->loan.recv);
+        board->loan.kind = locate(board, collective->recv, bytes, &board->loan.recv);
     }
 }
 
@@ -81,10 +81,10 @@ void loan_accept(struct board *board, int rank)
     uint64_t start = larger(lender->loan.send, lends_results(board) ? lender->loan.recv : 0);
 
     board->lenders |= UINT64_C(1) << rank;
-    if (lender->loan_kind == LOAN_PRIVATE && !collective->shape->combines)
+    if (lender->loan.kind == LOAN_PRIVATE && !collective->shape->combines)
         return;
 
-    if (lender->loan_kind != LOAN_HEAP || start > lender->heap_size || bytes > lender->heap_size - start)
+    if (lender->loan.kind != LOAN_HEAP || start > lender->heap_size || bytes > lender->heap_size - start)
         team_break(board->team, fail(PLAIT_ERROR_PEER, "Rank %d has lent memory that it does not have.",
                                      team_job_rank(board->team, rank)));
     else if (start + bytes > lender->heap_mapped && !map_heap(lender, start + bytes))

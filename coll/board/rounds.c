@@ -12,7 +12,7 @@
 
 enum {
     /* Cells that a ring should hold, so that its writer can be ahead of its readers. */
-    RING_CELLS = 16,
+    RING_CELLS = BOARD_NOTES,
     LOCAL_JOB_BYTES_LEAST = 16384
 };
 
@@ -50,7 +50,7 @@ static inline size_t room_for(const struct board *board, uint64_t piece)
 
     if (cells_come_back(board))
         return piece ? 0 : plan->lanes * plan->scratch_bytes + BOARD_LINE;
-    if (rounds_use_payload(board) || board->loan_kind || !rank_sends(collective, board->rank))
+    if (rounds_use_payload(board) || board->loan.kind || !rank_sends(collective, board->rank))
         return 0;
     return round_up(board->skew + plan->scratch_bytes, BOARD_LINE);
 }
@@ -127,20 +127,20 @@ static inline void read_note(struct board *board, int rank, uint64_t piece)
     const struct collective *collective = board->collective;
     struct neighbour *writer = &board->neighbours[rank];
     struct note *note = rounds_note(board, rank, piece);
-    size_t offset = note->cell;
+    bool has_payload = rounds_use_payload(board);
+    size_t offset = has_payload ? 0 : note->cell;
 
-    writer->cell = rounds_use_payload(board) ? note->payload : writer->area + offset;
-    writer->loan_kind = note->loan_kind;
+    writer->cell = has_payload ? note->payload : writer->area + offset;
+    writer->loan = has_payload ? (struct loan){0} : note->loan;
     if (note->call != board->team->calls_started ||
         memcmp(&note->signature, &collective->signature, sizeof note->signature) != 0) {
         break_for_mismatch(board, rank, note->call);
     } else if (offset + collective->plan.scratch_bytes > BOARD_AREA_BYTES &&
-               (!writer->loan_kind || cells_come_back(board))) {
+               (!writer->loan.kind || cells_come_back(board))) {
         team_break(board->team,
                    fail(PLAIT_ERROR_PEER, "Rank %d has named shared memory that it does not have.",
                         team_job_rank(board->team, rank)));
-    } else if (writer->loan_kind) {
-        writer->loan = note->loan;
+    } else if (writer->loan.kind) {
         loan_accept(board, rank);
     }
 }
@@ -213,12 +213,12 @@ static inline bool conclude(struct board *board)
         return false;
     if (atomic_load_explicit(finished, memory_order_relaxed) != end)
         board_publish(board, finished, end);
-    if (board->loan_kind && !have_all_finished(board, end))
+    if (board->loan.kind && !have_all_finished(board, end))
         return false;
 
     count(engine, &board->team->context, COUNTER_BYTES_SENT, board->sent);
     count(engine, &board->team->context, COUNTER_BYTES_RECEIVED, board->received);
-    if (board->loan_kind)
+    if (board->loan.kind)
         count(engine, &board->team->context, COUNTER_ZERO_COPY_BYTES, board->sent);
     if (cells_come_back(board)) {
         board->ring.oldest = end - 1;
@@ -325,7 +325,7 @@ bool rounds_run(struct board *board, struct collective *collective)
     board->stages = collective->algorithm->stages[STAGES_MAX - 1] ? STAGES_MAX : STAGES_MAX - 1;
     board->done[0] = board->done[1] = board->done[2] = 0;
     board->sent = board->received = 0;
-    board->loan_kind = LOAN_NONE;
+    board->loan.kind = LOAN_NONE;
     board->streams = false;
     board->skew = collective->plan.bytes < SKEWED_BYTES_LEAST ? 0 : (uintptr_t)collective->send % BOARD_LINE;
     if (collective->plan.bytes >= LOAN_BYTES_LEAST) {
@@ -354,7 +354,7 @@ bool rounds_await(const struct board *board, int rank)
         return false;
     if (!has_stages_left(board))
         return loan_is_spoiled(board, rank) ||
-               (!board->lenders && board->loan_kind && is_behind(board, rank, board->round + board->done[0]));
+               (!board->lenders && board->loan.kind && is_behind(board, rank, board->round + board->done[0]));
 
     for (unsigned stage = 1; stage < board->stages; stage++) {
         if (is_due(board, stage) && lacks_note(board, rank, stage))

@@ -56,10 +56,10 @@ static inline void rounds_post(struct board *board, uint64_t piece, const char *
 
     note->signature = board->collective->signature;
     note->call = board->team->calls_started;
-    note->cell = rounds_use_payload(board) ? 0 : (uint32_t)(cell - board_self(board)->area);
-    note->loan_kind = board->loan_kind;
-    if (board->loan_kind)
+    if (!rounds_use_payload(board)) {
+        note->cell = (uint32_t)(cell - board_self(board)->area);
         note->loan = board->loan;
+    }
     rounds_stamp(board, piece, 1);
     board->done[0] = piece + 1;
 }
