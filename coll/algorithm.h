@@ -71,6 +71,7 @@ struct algorithm {
 
     /* Returns false past the segment's last step. */
     bool (*step)(const struct collective *collective, struct segment *segment, struct step *out);
+    void (*enter)(struct board *board);
     stage_fn *stages[STAGES_MAX];
 
     /* For the all-reduces that can run between the hosts. */
@@ -82,7 +83,7 @@ struct algorithm {
 extern const struct algorithm alone_copy, alone_reduction, allreduce_doubling, allreduce_halving,
     allreduce_ring, reduce_scatter_ring, allgather_ring, rooted_tree, parts_tree, allreduce_binary,
     rooted_binary, rooted_chain, allgather_bruck, alltoall_bruck, any_pairwise, allreduce_hierarchical,
-    allgather_hierarchical, alltoall_hierarchical, any_direct, allreduce_sliced;
+    allgather_hierarchical, alltoall_hierarchical, any_direct, allreduce_sliced, any_serial;
 
 /* planner.c. Chooses from what every rank knows, so all choose the same. */
 void collective_plan(struct team *team, struct collective *collective);

@@ -2,11 +2,11 @@
 #include "coll/algorithm.h"
 
 #define ALLREDUCES                                                                                           \
-    &allreduce_sliced, &allreduce_doubling, &allreduce_halving, &allreduce_ring, &allreduce_binary,          \
-        &allreduce_hierarchical
+    &allreduce_sliced, &any_serial, &allreduce_doubling, &allreduce_halving, &allreduce_ring,                \
+        &allreduce_binary, &allreduce_hierarchical
 
 enum {
-    CANDIDATES_MAX = 12
+    CANDIDATES_MAX = 13
 };
 
 /* Where one name has two forms, the first that can run is the one that PLAIT_ALGO gets. */

@@ -50,7 +50,9 @@ PLAIT_RC = {"PLAIT_TRANSPORT": "rc"}
 FIRST_DEVICE_ONLY = ("sh", "-c", 'PLAIT_DEVICES=${PLAIT_DEVICES%%,*} exec "$@"', "sh")
 
 PLAIT_SETTINGS = {kind: {"PLAIT_TRANSPORT": kind} for kind in ("shm", "tcp", "rc")} | {"fabric": PLAIT_RC}
-ALGORITHMS = "doubling halving ring tree binary chain bruck pairwise hierarchical direct sliced".split()
+ALGORITHMS = (
+    "doubling halving ring tree binary chain bruck pairwise hierarchical direct sliced serial"
+).split()
 
 # A rank that spins keeps the CPU from the one that it waits for.
 YIELDING = mca(mpi_yield_when_idle="1")

@@ -20,14 +20,29 @@ static bool plan(struct collective *collective)
 static uint64_t cost(const struct collective *collective)
 {
     uint64_t ranks = ranks_of(collective);
-    uint64_t shown = collective->shape->sends_parts ? ranks - 1 : 1;
+    uint64_t bytes = collective->plan.bytes;
+    uint64_t shown = (collective->shape->sends_parts ? ranks - 1 : 1) * bytes * 2;
+    uint64_t reduced = (2 * ranks) * bytes;
 
-    /* A root's work is shared out, if the others have nothing to do but wait for its CPU. */
-    if (collective->shape->only_root_receives && collective->request.team->board->is_crowded)
-        return board_cost(collective, 1, 3 * collective->plan.bytes);
-    return board_cost(collective, 1,
-                      (2 * (collective->shape->only_root_receives ? 0 : shown) + ranks + 1) *
-                          collective->plan.bytes);
+    if (collective->shape->only_root_receives)
+        return board_cost(collective, 0, reduced, (ranks - 1) * shown + reduced);
+    return board_cost(collective, 1, shown + reduced, ranks * (shown + reduced));
+}
+
+static void enter(struct board *board)
+{
+    const struct collective *collective = board->collective;
+    uint64_t senders =
+        collective->shape->only_root_sends ? UINT64_C(1) << collective->signature.root : UINT64_MAX;
+
+    board->stages = 2;
+    board->awaited[1] = rank_receives(collective, board->rank) ? senders & board_others(board) : 0;
+    board->fills_cells = !(collective->shape->only_root_receives && board->awaited[1]);
+    board->cells_come_back = false;
+    if (!rank_sends(collective, board->rank))
+        rounds_skip_posts(board);
+    else if (board->fills_cells && collective->plan.bytes >= LOAN_BYTES_LEAST)
+        loan_offer(board);
 }
 
 static inline void show(struct board *board, char *place, struct range range)
@@ -51,21 +66,21 @@ static void post(struct board *board, uint64_t number)
     const struct collective *collective = board->collective;
     const struct shape *shape = collective->shape;
     struct range piece = plan_piece(&collective->plan, number);
-    bool sends = rank_sends(collective, board->rank);
     bool receives = rank_receives(collective, board->rank);
     char *cell = rounds_cell(board, number);
 
-    for (int distance = 1; sends && shape->sends_parts && distance < board->size; distance++) {
+    for (int distance = 1; shape->sends_parts && distance < board->size; distance++) {
         int rank = board_rank_after(board, distance);
 
         show(board, cell + slot_of(rank, board->rank, collective->plan.piece_bytes),
              range_within(part_for(collective, rank), piece));
     }
-    if (sends && !shape->sends_parts && !(shape->only_root_receives && receives))
+    if (!shape->sends_parts && board->fills_cells)
         show(board, cell, range_within(part_for(collective, board->rank), piece));
-    rounds_post(board, number, cell);
+    if (board->fills_cells)
+        rounds_post(board, number, cell);
 
-    if (sends && receives && !shape->combines) {
+    if (receives && !shape->combines) {
         struct step own = keep_step(collective, &(struct segment){.piece = piece});
 
         if (own.source != own.target)
@@ -111,5 +126,5 @@ static void collect(struct board *board, uint64_t number)
         board_merge(board, own, false, board->streams);
 }
 
-const struct algorithm any_direct = {ALGO_DIRECT, .keeps_order = true, .plan = plan, .cost = cost,
-                                     .stages = {post, collect}};
+const struct algorithm any_direct = {ALGO_DIRECT,  .keeps_order = true, .plan = plan,
+                                     .cost = cost, .enter = enter,      .stages = {post, collect}};

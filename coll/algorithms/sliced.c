@@ -1,6 +1,7 @@
 /* All-reduce on a board, in two steps. A piece has a slice for each rank. That rank reduces it from the
  * others' cells, and leaves the result in them. Each writer then takes the results out and puts a later piece
  * in, in one pass, so a cache line crosses between two cores once each way. It moves the fewest bytes. */
+#include "coll/board/loans.h"
 #include "coll/board/merge.h"
 #include "coll/board/rounds.h"
 #include "coll/operands.h"
@@ -24,8 +25,18 @@ static bool plan(struct collective *collective)
 static uint64_t cost(const struct collective *collective)
 {
     uint64_t ranks = ranks_of(collective);
+    uint64_t moved = (6 * ranks - 4) * collective->plan.bytes;
 
-    return board_cost(collective, 2, (5 * ranks - 3) * collective->plan.bytes / ranks);
+    return board_cost(collective, 2, moved / ranks, moved);
+}
+
+static void enter(struct board *board)
+{
+    board->stages = 3;
+    board->awaited[1] = board->awaited[2] = board_others(board);
+    board->fills_cells = board->cells_come_back = true;
+    if (board->collective->plan.bytes >= LOAN_BYTES_LEAST)
+        loan_offer(board);
 }
 
 static struct range slice_of(const struct collective *collective, uint64_t number, int rank)
@@ -105,10 +116,16 @@ static void collect(struct board *board, uint64_t number)
         turn_over(board, rank, slot_in(board, cell, rank, board->rank), slice_of(collective, number, rank),
                   goes_on && !board->loan.kind ? slice_of(collective, later, rank) : (struct range){0});
     }
-    if (goes_on)
+    if (goes_on) {
         rounds_post(board, later, cell);
+        board->done[0] = later + 1;
+    }
 }
 
-const struct algorithm allreduce_sliced = {ALGO_SLICED,         .takes_vector = true,
-                                           .keeps_order = true, .plan = plan,
-                                           .cost = cost,        .stages = {post, reduce, collect}};
+const struct algorithm allreduce_sliced = {ALGO_SLICED,
+                                           .takes_vector = true,
+                                           .keeps_order = true,
+                                           .plan = plan,
+                                           .cost = cost,
+                                           .enter = enter,
+                                           .stages = {post, reduce, collect}};

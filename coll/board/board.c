@@ -16,7 +16,7 @@ enum {
 /* Picoseconds. */
 enum {
     PER_WAIT = 120000,
-    PER_CROWDED_WAIT = 1500000,
+    PER_TURN = 1500000,
     PER_BYTE_MOVED = 20
 };
 
@@ -126,9 +126,12 @@ void board_free(struct board *board)
     free(board);
 }
 
-uint64_t board_cost(const struct collective *collective, uint64_t waits, uint64_t moved)
+uint64_t board_cost(const struct collective *collective, uint64_t waits, uint64_t busiest, uint64_t all)
 {
-    bool is_crowded = collective->request.team->board->is_crowded;
+    const struct board *board = collective->request.team->board;
+    uint64_t ranks = (uint64_t)board->size;
 
-    return waits * (is_crowded ? PER_CROWDED_WAIT : PER_WAIT) + moved * PER_BYTE_MOVED;
+    /* Where ranks share a CPU, a wait lasts until each of them has had a turn. */
+    return waits * (board->cpus < ranks ? PER_TURN * ranks / board->cpus : PER_WAIT) +
+           larger(busiest, all / board->cpus) * PER_BYTE_MOVED;
 }

@@ -35,7 +35,7 @@ struct cell_ring {
     size_t size;
     uint64_t head;   /* These positions only rise. */
     uint64_t oldest; /* The rounds before it are given up to newer ones, once all have finished them. */
-    uint64_t starts[BOARD_NOTES];
+    uint64_t starts[BOARD_NOTES]; /* One that is left from an older round only gives its round up early. */
 };
 
 struct board {
@@ -47,10 +47,15 @@ struct board {
     uint64_t all_finished; /* No rank's `finished` is less. */
 
     struct collective *collective; /* NULL between calls. */
-    uint64_t done[STAGES_MAX];     /* Pieces, by stage. */
+    /* The algorithm's `enter` sets these four. */
     unsigned stages;
-    unsigned stage; /* The one that is running. */
-    uint64_t span;  /* The position of the cell, or of the call's cells if they come back. */
+    uint64_t awaited[STAGES_MAX]; /* A bit for each rank. */
+    bool fills_cells;
+    bool cells_come_back; /* The last stage then starts a later piece in them. */
+
+    uint64_t done[STAGES_MAX]; /* Pieces, by stage. */
+    unsigned stage;            /* The one that is running. */
+    uint64_t span;             /* The position of the cell, or of the call's cells if they come back. */
     size_t
         skew; /* A long cell starts as far into its line as the caller's data, so both move in whole lines. */
     struct loan loan;
@@ -62,7 +67,7 @@ struct board {
     uint64_t sent; /* For the counters. */
     uint64_t received;
 
-    bool is_crowded; /* The ranks have fewer CPUs than that between them. */
+    unsigned cpus; /* That the ranks may run on, between them. */
     bool can_lend[LOAN_PRIVATE + 1];
     char *blocks; /* For board_merge. */
     struct poller poller;
@@ -107,6 +112,11 @@ static inline struct signature *board_call(const struct board *board, int rank, 
     return &board->neighbours[rank].seat->calls[number % BOARD_NOTES];
 }
 
+static inline uint64_t board_others(const struct board *board)
+{
+    return (UINT64_MAX >> (64 - board->size)) ^ (UINT64_C(1) << board->rank);
+}
+
 /* The rank that comes `distance` after this one. Going round from there spreads the readers out. */
 static inline int board_rank_after(const struct board *board, int distance)
 {
@@ -126,8 +136,8 @@ static inline bool is_written_back(const struct neighbour *writer, size_t bytes)
     return !writer->loan.kind && bytes >= WRITTEN_BACK_BYTES_LEAST;
 }
 
-/* The picoseconds that a plan takes, if it waits for other ranks `waits` times, and the busiest rank loads or
- * stores `moved` bytes. */
-uint64_t board_cost(const struct collective *collective, uint64_t waits, uint64_t moved);
+/* The picoseconds that a plan takes, if it waits for other ranks `waits` times in a row. The rest are the
+ * bytes that the busiest rank loads or stores, and that all do together. */
+uint64_t board_cost(const struct collective *collective, uint64_t waits, uint64_t busiest, uint64_t all);
 
 #endif

@@ -10,11 +10,6 @@
 /* The kernel's copy costs a system call, and pins each page. */
 #define PRIVATE_LOAN_BYTES_LEAST (64 * KIB)
 
-static bool lends_results(const struct board *board)
-{
-    return board->stages == STAGES_MAX;
-}
-
 static size_t lent_bytes(const struct collective *collective, int rank)
 {
     return collective->shape->receives_parts && !collective->shape->sends_parts
@@ -48,11 +43,10 @@ void loan_offer(struct board *board)
     bool is_overwritten =
         collective->send == collective->recv && (family == CALL_ALLREDUCE || family == CALL_ALLTOALL);
 
-    if (!collective->is_plain || !rank_sends(collective, board->rank) ||
-        (family == CALL_REDUCE && rank_receives(collective, board->rank)))
+    if (!collective->is_plain)
         return;
 
-    if (!lends_results(board)) {
+    if (!board->cells_come_back) {
         if (!is_overwritten)
             board->loan.kind = locate(board, collective->send, bytes, &board->loan.send);
     } else if (family == CALL_ALLREDUCE && locate(board, collective->send, bytes, &board->loan.send)) {
@@ -78,7 +72,7 @@ void loan_accept(struct board *board, int rank)
     const struct collective *collective = board->collective;
     struct neighbour *lender = &board->neighbours[rank];
     size_t bytes = lent_bytes(collective, rank);
-    uint64_t start = larger(lender->loan.send, lends_results(board) ? lender->loan.recv : 0);
+    uint64_t start = larger(lender->loan.send, board->cells_come_back ? lender->loan.recv : 0);
 
     board->lenders |= UINT64_C(1) << rank;
     if (lender->loan.kind == LOAN_PRIVATE && !collective->shape->combines)

@@ -80,21 +80,42 @@ static inline void deliver(const struct board *board, char *out, char *echo, str
         combiner_of(collective)(out, operands.left, operands.right, count);
 }
 
+static const char *input_block(const struct board *board, struct range block)
+{
+    const char *place = input_place(board->collective, block);
+    char *loaded = board->blocks + BLOCK_INPUT * BLOCK_BYTES;
+
+    if (place)
+        return place;
+    input_load(board->collective, loaded, block);
+    return loaded;
+}
+
+void board_accumulate(struct board *board, char *sum, struct range range)
+{
+    const struct collective *collective = board->collective;
+    size_t step = collective->is_plain ? range.length : BLOCK_BYTES;
+
+    for (size_t offset = 0; offset < range.length; offset += step) {
+        struct range block = range_within(range, (struct range){offset, step});
+
+        kernels_of(collective)
+            ->deliver[collective->working_type][collective->signature.op](
+                sum + offset, NULL, input_block(board, block), sum + offset,
+                block.length >> collective->shift, false);
+    }
+}
+
 static void merge_block(const struct board *board, struct range block, size_t offset, bool echoes,
                         bool streams)
 {
     const struct collective *collective = board->collective;
     const struct reduce_kernels *kernels = kernels_of(collective);
-    const char *own = input_place(collective, block);
     char *out = output_place(collective, block);
     char *result = echoes ? board->neighbours[board_rank_after(board, 1)].echo + offset : NULL;
 
-    if (!own) {
-        own = board->blocks + BLOCK_INPUT * BLOCK_BYTES;
-        input_load(collective, (char *)own, block);
-    }
-
-    struct operands operands = fold(board, own, offset, block.length >> collective->shift);
+    struct operands operands =
+        fold(board, input_block(board, block), offset, block.length >> collective->shift);
 
     if (out && collective->signature.op != PLAIT_AVG) {
         deliver(board, out, result, operands, block.length, streams);

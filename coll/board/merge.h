@@ -10,4 +10,7 @@ size_t merge_blocks_bytes(int ranks);
  * `echoes` it also goes to their `echo`s, which may be the sources. It needs no lock. */
 void board_merge(struct board *board, struct range range, bool echoes, bool streams);
 
+/* Reduces `range` of this rank's input into `sum`. */
+void board_accumulate(struct board *board, char *sum, struct range range);
+
 #endif

@@ -1,115 +1,24 @@
 #include "coll/board/rounds.h"
 
 #include "coll/board/loans.h"
-#include "lib/base/error.h"
+#include "coll/board/room.h"
 
 #include <string.h>
 
 /* Of a cache that is larger, other work has the rest. */
 #define CACHED_BYTES_MOST (16 * MIB)
-#define RING_LEAST (64 * KIB)
 #define SKEWED_BYTES_LEAST (2 * KIB)
 
 enum {
-    /* Cells that a ring should hold, so that its writer can be ahead of its readers. */
-    RING_CELLS = BOARD_NOTES,
     LOCAL_JOB_BYTES_LEAST = 16384
 };
-
-static inline bool cells_come_back(const struct board *board)
-{
-    return board->stages == STAGES_MAX;
-}
-
-static inline bool is_behind(const struct board *board, int rank, uint64_t round)
-{
-    return rank != board->rank &&
-           atomic_load_explicit(&board->neighbours[rank].seat->finished, memory_order_acquire) < round;
-}
-
-static inline bool have_all_finished(struct board *board, uint64_t round)
-{
-    uint64_t least = UINT64_MAX;
-
-    if (board->all_finished >= round)
-        return true;
-
-    for (int distance = 1; distance < board->size && least >= round; distance++)
-        least = smaller(
-            least, atomic_load_explicit(&board->neighbours[board_rank_after(board, distance)].seat->finished,
-                                        memory_order_acquire));
-    if (least >= round)
-        board->all_finished = least;
-    return least >= round;
-}
-
-static inline size_t room_for(const struct board *board, uint64_t piece)
-{
-    const struct collective *collective = board->collective;
-    const struct plan *plan = &collective->plan;
-
-    if (cells_come_back(board))
-        return piece ? 0 : plan->lanes * plan->scratch_bytes + BOARD_LINE;
-    if (rounds_use_payload(board) || board->loan.kind || !rank_sends(collective, board->rank))
-        return 0;
-    return round_up(board->skew + plan->scratch_bytes, BOARD_LINE);
-}
-
-/* The positions start again, so the earlier rounds must be over. */
-static __attribute__((noinline)) bool grow_ring(struct board *board, uint64_t round, size_t wanted)
-{
-    board->ring.oldest = round;
-    if (!have_all_finished(board, round))
-        return false;
-    if (board_grow(board, (size_t)1 << log2_up(larger(wanted, RING_LEAST)))) {
-        board->ring.head = 0;
-        return true;
-    }
-    team_break(board->team, fail_errno("allocate shared memory"));
-    return false;
-}
-
-static inline bool take_room(struct board *board, uint64_t piece)
-{
-    struct cell_ring *ring = &board->ring;
-    uint64_t round = board->round + piece;
-    size_t bytes = room_for(board, piece);
-    size_t wanted = cells_come_back(board) ? bytes : smaller(RING_CELLS * bytes, BOARD_AREA_BYTES);
-
-    if (wanted > ring->size && !grow_ring(board, round, wanted))
-        return false;
-
-    uint64_t start = ring->head;
-
-    if ((start & (ring->size - 1)) + bytes > ring->size)
-        start = round_up(start, ring->size);
-    while (ring->oldest < round && (round - ring->oldest >= BOARD_NOTES ||
-                                    ring->starts[ring->oldest % BOARD_NOTES] + ring->size < start + bytes))
-        ring->oldest++;
-    if (!have_all_finished(board, ring->oldest))
-        return false;
-
-    /* Cells that come back are free when the call ends, and the next call finds them in its cache. */
-    board->span = ring->starts[round % BOARD_NOTES] = start;
-    ring->head = cells_come_back(board) ? start : start + bytes;
-    return true;
-}
-
-static inline bool reads_from(const struct board *board, int rank)
-{
-    const struct collective *collective = board->collective;
-
-    return rank != board->rank && (cells_come_back(board) ||
-                                   (rank_sends(collective, rank) && rank_receives(collective, board->rank)));
-}
 
 static inline bool lacks_note(const struct board *board, int rank, unsigned stage)
 {
     uint64_t piece = board->done[stage];
 
-    return reads_from(board, rank) &&
-           atomic_load_explicit(&rounds_note(board, rank, piece)->stamp, memory_order_acquire) <
-               2 * (board->round + piece) + stage;
+    return atomic_load_explicit(&rounds_note(board, rank, piece)->stamp, memory_order_acquire) <
+           2 * (board->round + piece) + stage;
 }
 
 /* Calls that differ may take different numbers of rounds. One rank is then at a later call already. */
@@ -136,7 +45,7 @@ static inline void read_note(struct board *board, int rank, uint64_t piece)
         memcmp(&note->signature, &collective->signature, sizeof note->signature) != 0) {
         break_for_mismatch(board, rank, note->call);
     } else if (offset + collective->plan.scratch_bytes > BOARD_AREA_BYTES &&
-               (!writer->loan.kind || cells_come_back(board))) {
+               (!writer->loan.kind || board->cells_come_back)) {
         team_break(board->team,
                    fail(PLAIT_ERROR_PEER, "Rank %d has named shared memory that it does not have.",
                         team_job_rank(board->team, rank)));
@@ -151,7 +60,7 @@ static inline bool is_due(const struct board *board, unsigned stage)
 
     if (stage)
         return board->done[stage] < board->done[stage - 1];
-    return board->done[0] < (cells_come_back(board) ? plan->lanes : plan->pieces);
+    return board->done[0] < (board->cells_come_back ? plan->lanes : plan->pieces);
 }
 
 static inline bool prepare(struct board *board, unsigned stage)
@@ -159,14 +68,12 @@ static inline bool prepare(struct board *board, unsigned stage)
     if (!stage)
         return take_room(board, board->done[0]);
 
-    for (int rank = 0; rank < board->size; rank++) {
-        if (lacks_note(board, rank, stage))
+    for (uint64_t left = board->awaited[stage]; left; left &= left - 1) {
+        if (lacks_note(board, __builtin_ctzll(left), stage))
             return false;
     }
-    for (int rank = 0; rank < board->size; rank++) {
-        if (reads_from(board, rank))
-            read_note(board, rank, board->done[stage]);
-    }
+    for (uint64_t left = board->awaited[stage]; left; left &= left - 1)
+        read_note(board, __builtin_ctzll(left), board->done[stage]);
     return board->team->status == PLAIT_OK;
 }
 
@@ -220,10 +127,6 @@ static inline bool conclude(struct board *board)
     count(engine, &board->team->context, COUNTER_BYTES_RECEIVED, board->received);
     if (board->loan.kind)
         count(engine, &board->team->context, COUNTER_ZERO_COPY_BYTES, board->sent);
-    if (cells_come_back(board)) {
-        board->ring.oldest = end - 1;
-        board->ring.starts[board->ring.oldest % BOARD_NOTES] = board->span;
-    }
     board->round = end;
     return true;
 }
@@ -322,7 +225,6 @@ static inline bool should_stream(const struct board *board)
 bool rounds_run(struct board *board, struct collective *collective)
 {
     board->collective = collective;
-    board->stages = collective->algorithm->stages[STAGES_MAX - 1] ? STAGES_MAX : STAGES_MAX - 1;
     board->done[0] = board->done[1] = board->done[2] = 0;
     board->sent = board->received = 0;
     board->loan.kind = LOAN_NONE;
@@ -331,8 +233,8 @@ bool rounds_run(struct board *board, struct collective *collective)
     if (collective->plan.bytes >= LOAN_BYTES_LEAST) {
         board->unreadable = NOBODY;
         board->streams = should_stream(board);
-        loan_offer(board);
     }
+    collective->algorithm->enter(board);
     return advance(board);
 }
 
@@ -354,10 +256,11 @@ bool rounds_await(const struct board *board, int rank)
         return false;
     if (!has_stages_left(board))
         return loan_is_spoiled(board, rank) ||
-               (!board->lenders && board->loan.kind && is_behind(board, rank, board->round + board->done[0]));
+               (!board->lenders && board->loan.kind &&
+                is_behind(board, rank, board->round + board->collective->plan.pieces));
 
     for (unsigned stage = 1; stage < board->stages; stage++) {
-        if (is_due(board, stage) && lacks_note(board, rank, stage))
+        if (is_due(board, stage) && board->awaited[stage] >> rank & 1 && lacks_note(board, rank, stage))
             return true;
     }
     return is_due(board, 0) && is_behind(board, rank, board->ring.oldest);

@@ -1,7 +1,5 @@
 /* Runs a collective on a board. Each piece is a round, which goes through the algorithm's stages. The first
- * waits for room and writes this rank's note, and each later one waits for the others to have done the one
- * before. With three stages the cells come back to their writer, and the last starts a later piece in them.
- */
+ * waits for room, and stage k for a stamp of k in the notes of the ranks that it awaits. */
 #ifndef PLAIT_COLL_BOARD_ROUNDS_H
 #define PLAIT_COLL_BOARD_ROUNDS_H
 
@@ -25,7 +23,14 @@ static inline struct note *rounds_note(const struct board *board, int rank, uint
 
 static inline bool rounds_use_payload(const struct board *board)
 {
-    return board->collective->plan.scratch_bytes <= NOTE_PAYLOAD && board->stages < STAGES_MAX;
+    return board->collective->plan.scratch_bytes <= NOTE_PAYLOAD && board->stages == 2;
+}
+
+/* For an algorithm's `enter`: there is nothing to do in the first stage, not even a note to write. */
+static inline void rounds_skip_posts(struct board *board)
+{
+    board->ring.starts[board->round % BOARD_NOTES] = board->ring.head;
+    board->done[0] = board->collective->plan.pieces;
 }
 
 /* The rest is for stages, and needs no lock. */
@@ -38,7 +43,7 @@ static inline char *rounds_cell(const struct board *board, uint64_t piece)
 
     if (rounds_use_payload(board))
         return rounds_note(board, board->rank, piece)->payload;
-    if (board->stages == STAGES_MAX)
+    if (board->cells_come_back)
         offset += piece % plan->lanes * plan->scratch_bytes;
     return board->neighbours[board->rank].area + offset;
 }
@@ -49,7 +54,7 @@ static inline void rounds_stamp(struct board *board, uint64_t piece, unsigned st
     board_publish(board, &rounds_note(board, board->rank, piece)->stamp, 2 * (board->round + piece) + stages);
 }
 
-/* Ends the first stage of the piece, once its cell is filled. */
+/* Writes the piece's note, with a stamp of 1. */
 static inline void rounds_post(struct board *board, uint64_t piece, const char *cell)
 {
     struct note *note = rounds_note(board, board->rank, piece);
@@ -57,11 +62,10 @@ static inline void rounds_post(struct board *board, uint64_t piece, const char *
     note->signature = board->collective->signature;
     note->call = board->team->calls_started;
     if (!rounds_use_payload(board)) {
-        note->cell = (uint32_t)(cell - board_self(board)->area);
+        note->cell = (uint32_t)((size_t)(cell - (char *)board->head) % BOARD_AREA_BYTES);
         note->loan = board->loan;
     }
     rounds_stamp(board, piece, 1);
-    board->done[0] = piece + 1;
 }
 
 #endif

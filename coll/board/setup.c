@@ -123,7 +123,8 @@ static unsigned meet_neighbours(struct board *board, const struct offer *offers)
         else if (!loan_can_read(board, rank))
             abilities &= ~READS_PROCESSES;
     }
-    board->is_crowded = CPU_COUNT(&cpus) < board->size;
+    /* A host with more CPUs than the set holds leaves it empty. */
+    board->cpus = CPU_COUNT(&cpus) ? (unsigned)CPU_COUNT(&cpus) : CPU_SETSIZE;
     return abilities;
 }
 

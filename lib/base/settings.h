@@ -49,6 +49,7 @@ enum algorithm_name {
     ALGO_HIERARCHICAL,
     ALGO_DIRECT,
     ALGO_SLICED,
+    ALGO_SERIAL,
     ALGORITHMS
 };
 enum fault {

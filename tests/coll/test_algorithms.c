@@ -5,7 +5,7 @@
 #define WITH(name) (1U << ALGO_##name)
 #define ALLREDUCES                                                                                           \
     (WITH(DOUBLING) | WITH(HALVING) | WITH(RING) | WITH(BINARY) | WITH(HIERARCHICAL) | WITH(DIRECT) |        \
-     WITH(SLICED))
+     WITH(SLICED) | WITH(SERIAL))
 #define STRAIGHT (WITH(PAIRWISE) | WITH(DIRECT))
 
 static const unsigned algorithms_of[COLLECTIVE_KINDS] = {
@@ -37,7 +37,7 @@ static void move_to_host(void)
 
 static bool suits_the_job(enum algorithm_name algorithm)
 {
-    if (algorithm == ALGO_DIRECT || algorithm == ALGO_SLICED)
+    if (algorithm == ALGO_DIRECT || algorithm == ALGO_SLICED || algorithm == ALGO_SERIAL)
         return transport_is("shm");
     if (algorithm == ALGO_HIERARCHICAL)
         return transport_is("auto") && rank_count > 2 && rank_count % 2 == 0;
