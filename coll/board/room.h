@@ -71,7 +71,8 @@ static inline bool take_room(struct board *board, uint64_t piece)
     while (ring->oldest < round && (round - ring->oldest >= BOARD_NOTES ||
                                     ring->starts[ring->oldest % BOARD_NOTES] + ring->size < start + bytes))
         ring->oldest++;
-    if (!have_all_finished(board, ring->oldest))
+    if (ring->oldest > board->round + board->done[board->stages - 1] ||
+        !have_all_finished(board, ring->oldest))
         return false;
 
     /* Cells that come back are free when the call ends, and the next call finds them in its cache. */

@@ -80,6 +80,9 @@ static void send_without_copies(plait_group *world)
 
 START_TEST(a_hosts_ranks_read_allocated_memory_where_it_lies)
 {
+    /* Three ranks on fewer CPUs would reduce serially, where each reads its own input and none lends. */
+    if (_i)
+        set_variable("PLAIT_ALGO", "direct");
     run_job(2 + _i, send_without_copies);
 }
 END_TEST
