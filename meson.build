@@ -30,8 +30,9 @@ internal_dependency = declare_dependency(link_with: internal_library,
   include_directories: internal_includes, dependencies: library_dependencies)
 
 version_script = meson.current_source_dir() / 'runtime/plait.map'
+plait_link_args = ['-Wl,--version-script=' + version_script, '-Wl,-z,nodelete']
 plait_library = shared_library('plait', link_whole: internal_library, version: meson.project_version(),
-  link_args: ['-Wl,--version-script=' + version_script, '-Wl,-z,nodelete'], link_depends: version_script,
+  link_args: plait_link_args, link_depends: version_script,
   dependencies: library_dependencies, install: true)
 plait_dependency = declare_dependency(link_with: plait_library, include_directories: public_includes)
 
@@ -49,4 +50,4 @@ import('pkgconfig').generate(plait_library, description: 'Collectives over poole
 subdir('lib/link/sim')
 subdir('bench')
 subdir('tools')
-subdir('tests')
+subdir(get_option('wheel') ? 'backends/torch' : 'tests')

@@ -1,0 +1,1 @@
+"""Plait: collectives over pooled RDMA queue pairs. Importing plait.torch registers its PyTorch backend."""

@@ -1,0 +1,15 @@
+"""Plait's statuses as exceptions."""
+
+from torch.distributed import DistBackendError
+
+from plait._library import ERROR_ARGUMENT, last_error
+
+
+def error_of(status: int) -> Exception:
+    """For this thread's latest failed call. A ValueError leaves the group usable."""
+    return (ValueError if status == ERROR_ARGUMENT else DistBackendError)(last_error())
+
+
+def check(status: int) -> None:
+    if status:
+        raise error_of(status)
