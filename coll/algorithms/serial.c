@@ -27,7 +27,7 @@ static uint64_t cost(const struct collective *collective)
     const struct plan *plan = &collective->plan;
     uint64_t ranks = ranks_of(collective);
     uint64_t keepers = collective->shape->family == CALL_ALLREDUCE ? ranks : 1;
-    uint64_t all = 2 * (ranks + keepers) * plan->bytes;
+    uint64_t all = (2 * ranks + 3 * keepers) * plan->bytes;
 
     /* Each rank waits for one other, which on a shared CPU is half a wait for all. */
     return board_cost(collective, collective->shape->only_root_receives ? 0 : ranks / 2 + 1,
