@@ -200,7 +200,7 @@ void run_every_call(const struct members *group, size_t most_count)
 struct members create_group_with(const int *ranks, int count, const struct settings *own)
 {
     struct members group = {.count = ranks ? count : cluster->size};
-    plait_config config = {*own};
+    plait_config config = {.settings = *own};
     int list[RANKS_MOST] = {0};
 
     ck_assert_int_le(group.count, RANKS_MOST);
