@@ -47,6 +47,7 @@ install_headers('include/plait/plait.h', subdir: 'plait')
 import('pkgconfig').generate(plait_library, description: 'Collectives over pooled RDMA queue pairs',
   libraries_private: ['-libverbs', '-lrdmacm', '-lhwloc', '-lnuma', '-pthread', '-lm'])
 
+subdir('backends/nccl')
 subdir('lib/link/sim')
 subdir('bench')
 subdir('tools')

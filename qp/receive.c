@@ -1,4 +1,5 @@
 /* Places or reduces arriving chunks by their offset, straight from where the link left them. */
+#include "lib/memory/ordered.h"
 #include "qp/landing.h"
 #include "qp/stash.h"
 #include "qp/transfer.h"
@@ -10,10 +11,12 @@ static inline void apply(const struct transfer *transfer, uint64_t offset, const
 
     char *target = transfer->data + offset;
 
-    if (!transfer->combine)
-        engine_copy(transfer->stream->context->engine, target, chunk, length);
-    else
+    if (transfer->combine)
         transfer->combine(target, transfer->operand + offset, chunk, length >> transfer->element_shift);
+    else if (transfer->stream->context->copies_in_order)
+        copy_in_order(target, chunk, length);
+    else
+        engine_copy(transfer->stream->context->engine, target, chunk, length);
 }
 
 static void run_apply(struct job *job)

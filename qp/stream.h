@@ -14,7 +14,8 @@ struct context {
     uint64_t id;
     uint8_t traffic_class;
     bool dedicated;
-    uint32_t quota; /* The most QPs that may be open on its account; 0 for no limit. */
+    bool copies_in_order; /* Its receive buffers are read while they fill. */
+    uint32_t quota;       /* The most QPs that may be open on its account; 0 for no limit. */
     /* Hears of each MESSAGE_ANNOUNCED message that has no receive yet. It may post one. */
     void (*announce)(struct context *context, struct stashed *message);
 

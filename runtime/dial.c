@@ -1,6 +1,7 @@
 #include "runtime/dial.h"
 
 #include "lib/base/random.h"
+#include "runtime/loopback.h"
 
 #include <string.h>
 
@@ -132,30 +133,6 @@ static void ring(plait_stream *stream)
     }
 }
 
-plait_status dial_call(struct runtime *runtime, const struct settings *settings,
-                       const struct listener_address *address, plait_stream **out)
-{
-    uint64_t id = random_next(&runtime->random);
-    plait_status status = open_stream(runtime, settings, id, RANK_OF_CALLER, &address->name, out);
-
-    if (status == PLAIT_OK) {
-        (*out)->listener_id = address->listener_id;
-        watch(*out);
-        ring(*out);
-    }
-    return status;
-}
-
-void dial_hang_up(plait_stream *stream)
-{
-    struct dial closed = describe(stream, DIAL_CLOSED);
-
-    control_send(&stream->group.runtime->engine.environment.control,
-                 team_name(&stream->group.team, other_end(stream)), CONTROL_DIAL, &closed, sizeof closed);
-    list_remove(&stream->watched);
-    list_remove(&stream->node);
-}
-
 static plait_listener *find_listener(const struct runtime *runtime, uint64_t id)
 {
     list_for_each (node, &runtime->listeners) {
@@ -163,6 +140,72 @@ static plait_listener *find_listener(const struct runtime *runtime, uint64_t id)
             return container_of(node, plait_listener, node);
     }
     return NULL;
+}
+
+static void await_accept(plait_listener *listener, plait_stream *stream)
+{
+    stream->answered = true;
+    list_append(&listener->backlog, &stream->node);
+    listener->backlog_length++;
+}
+
+static plait_status refuse_call(const char *host)
+{
+    return fail(PLAIT_ERROR_PEER, "The listener on %s has closed, or has %d calls waiting to be accepted.",
+                host, BACKLOG_MAX);
+}
+
+/* Each end has an id of its own, since one process can have only one group of an id. */
+static void call_own_listener(struct runtime *runtime, plait_stream *caller, const struct process_name *self)
+{
+    plait_listener *listener = find_listener(runtime, caller->listener_id);
+    plait_status status = !listener || listener->backlog_length == BACKLOG_MAX
+                              ? refuse_call(self->host)
+                              : open_stream(runtime, &listener->settings, random_next(&runtime->random),
+                                            RANK_OF_LISTENER, self, &caller->twin);
+
+    caller->is_loopback = true;
+    caller->answered = true;
+    if (!caller->twin) {
+        team_break_quietly(&caller->group.team, status);
+        return;
+    }
+
+    caller->twin->is_loopback = true;
+    caller->twin->twin = caller;
+    await_accept(listener, caller->twin);
+}
+
+plait_status dial_call(struct runtime *runtime, const struct settings *settings,
+                       const struct listener_address *address, plait_stream **out)
+{
+    uint64_t id = random_next(&runtime->random);
+    plait_status status = open_stream(runtime, settings, id, RANK_OF_CALLER, &address->name, out);
+
+    if (status != PLAIT_OK)
+        return status;
+
+    (*out)->listener_id = address->listener_id;
+    if (address->name.id == runtime->engine.environment.control.self.id) {
+        call_own_listener(runtime, *out, &address->name);
+    } else {
+        watch(*out);
+        ring(*out);
+    }
+    return PLAIT_OK;
+}
+
+void dial_hang_up(plait_stream *stream)
+{
+    struct dial closed = describe(stream, DIAL_CLOSED);
+
+    if (stream->is_loopback)
+        loopback_hang_up(stream);
+    else
+        control_send(&stream->group.runtime->engine.environment.control,
+                     team_name(&stream->group.team, other_end(stream)), CONTROL_DIAL, &closed, sizeof closed);
+    list_remove(&stream->watched);
+    list_remove(&stream->node);
 }
 
 /* A stream takes its caller's terms, so that both ends put it on the same QP. */
@@ -184,9 +227,7 @@ static enum dial_step take_call(struct runtime *runtime, const struct dial *call
     if (open_stream(runtime, &settings, call->context, RANK_OF_LISTENER, caller, &stream) != PLAIT_OK)
         return DIAL_REFUSED;
 
-    stream->answered = true;
-    list_append(&listener->backlog, &stream->node);
-    listener->backlog_length++;
+    await_accept(listener, stream);
     return DIAL_HEARD;
 }
 
@@ -207,10 +248,7 @@ static void hear_reply(struct runtime *runtime, struct dial dial, const struct p
         return;
 
     if (dial.step == DIAL_REFUSED && !stream->answered)
-        team_break_quietly(&stream->group.team,
-                           fail(PLAIT_ERROR_PEER,
-                                "The listener on %s has closed, or has %d calls waiting to be accepted.",
-                                from->host, BACKLOG_MAX));
+        team_break_quietly(&stream->group.team, refuse_call(from->host));
     if (dial.step == DIAL_CLOSED) {
         stream->peer_closed = true;
         stream->peer_sent = dial.messages_sent;

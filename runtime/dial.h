@@ -20,7 +20,15 @@ struct plait_stream {
     _Atomic bool peer_closed;
     uint32_t peer_sent; /* Messages, once it has closed. */
     unsigned checks_since_close;
+    bool is_loopback;
+    plait_stream *twin; /* A loopback's other end, until either hangs up. */
 };
+
+/* For a group whose team is anonymous. */
+static inline plait_stream *stream_of_group(plait_group *group)
+{
+    return container_of(group, plait_stream, group);
+}
 
 struct plait_listener {
     struct list node;

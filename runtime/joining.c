@@ -129,7 +129,8 @@ plait_status plait_join(const plait_config *config, const plait_address *address
     if (status != PLAIT_OK)
         return status;
 
-    status = apply(stream);
+    status = stream->is_loopback ? fail(PLAIT_ERROR_ARGUMENT, "The listener must be another process's.")
+                                 : apply(stream);
     if (status == PLAIT_OK)
         status = enter(stream, world);
     snprintf(cause, sizeof cause, "%s", plait_last_error());

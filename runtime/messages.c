@@ -1,5 +1,6 @@
 /* The public sends and receives. */
 #include "runtime/calls.h"
+#include "runtime/loopback.h"
 
 static plait_status check_letter(const plait_group *group, const struct letter *letter, bool is_send,
                                  const char *call)
@@ -37,7 +38,9 @@ static plait_status post(plait_group *group, const struct letter *letter, bool i
         return break_for_memory(group);
 
     request->letter = *letter;
-    if (is_send)
+    if (group->team.is_anonymous && stream_of_group(group)->is_loopback)
+        loopback_post(stream_of_group(group), &request->letter, is_send);
+    else if (is_send)
         mailbox_send(&group->team, &request->letter);
     else
         mailbox_receive(&group->team, &request->letter);

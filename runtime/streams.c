@@ -2,7 +2,7 @@
 #include "cm/interface.h"
 #include "lib/base/random.h"
 #include "runtime/calls.h"
-#include "runtime/dial.h"
+#include "runtime/loopback.h"
 
 #include <string.h>
 
@@ -93,11 +93,7 @@ plait_status plait_connect(const plait_config *config, const plait_address *addr
         return status;
 
     runtime_enter(runtime);
-    if (contents.name.id == runtime->engine.environment.control.self.id)
-        status =
-            fail(PLAIT_ERROR_ARGUMENT, "plait_connect needs another process's listener, not this one's own.");
-    else
-        status = dial_call(runtime, &settings, &contents, out);
+    status = dial_call(runtime, &settings, &contents, out);
     runtime_leave(runtime);
 
     if (status != PLAIT_OK)
@@ -198,6 +194,39 @@ plait_status plait_stream_recv(plait_stream *stream, void *buffer, size_t bytes,
     return status == PLAIT_OK ? plait_recv(&stream->group, buffer, bytes, PLAIT_U8, !stream->group.team.rank,
                                            tag, envelope, request)
                               : status;
+}
+
+plait_status plait_stream_order_writes(plait_stream *stream)
+{
+    plait_status status = check_handle(stream, __func__);
+
+    if (status != PLAIT_OK)
+        return status;
+
+    runtime_enter(stream->group.runtime);
+    stream->group.team.context.copies_in_order = true;
+    runtime_leave(stream->group.runtime);
+    return PLAIT_OK;
+}
+
+plait_status plait_stream_abort(plait_stream *stream)
+{
+    plait_status status = check_handle(stream, __func__);
+
+    if (status != PLAIT_OK)
+        return status;
+
+    /* Another thread may close the stream as soon as its call has failed. */
+    struct runtime *runtime = stream->group.runtime;
+    struct team *team = &stream->group.team;
+
+    runtime_enter(runtime);
+    team_break(team, fail(PLAIT_ERROR_ABORTED, "The process on %s has aborted the stream.",
+                          team_name(team, team->rank)->host));
+    loopback_hang_up(stream);
+    stream->answered = true;
+    runtime_leave(runtime);
+    return PLAIT_OK;
 }
 
 plait_status plait_stream_close(plait_stream *stream)

@@ -14,4 +14,5 @@ subdir('runtime')
 subdir('fuzz')
 subdir('tools')
 subdir('fabric')
+subdir('nccl')
 subdir('lib/link/datagram') # Its tests use those of qp and fabric.

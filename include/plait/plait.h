@@ -70,6 +70,22 @@ const char *plait_last_error(void);
 /* The bytes in one element, or 0 if `type` is not a type. */
 size_t plait_type_size(plait_type type);
 
+/* ---- The log ---- */
+
+typedef enum plait_log_level {
+    PLAIT_LOG_ERROR,
+    PLAIT_LOG_WARN,
+    PLAIT_LOG_INFO,
+    PLAIT_LOG_DEBUG,
+} plait_log_level;
+
+/* Receives one line, without its line end, on any thread but one at a time. It must not call Plait. */
+typedef void plait_log_fn(void *user, plait_log_level level, const char *text);
+
+/* Sends the process's lines, those that PLAIT_LOG lets through, to `sink` and not to stderr. NULL undoes
+ * that. Once this returns, the sink before it is not running, and is not called again. */
+void plait_set_log_sink(plait_log_fn *sink, void *user);
+
 /* ---- Settings ---- */
 
 /* Makes a config that holds the defaults, overridden by the PLAIT_ variables of the environment. */
@@ -299,7 +315,8 @@ typedef struct plait_address {
 plait_status plait_listen(const plait_config *config, plait_address *address, plait_listener **out);
 
 /* Returns at once, with a stream that can be used at once. If the listener is gone, the stream's calls fail.
- * The listener must be in another process. Both ends take this one's policy and traffic class. */
+ * Both ends take this one's policy and traffic class. The listener may be this process's own: messages are
+ * then copied, and no send finishes before its receive is posted. */
 plait_status plait_connect(const plait_config *config, const plait_address *address, plait_stream **out);
 
 /* Waits, for at most PLAIT_TIMEOUT, until a process has connected. */
@@ -316,6 +333,15 @@ plait_status plait_stream_send(plait_stream *stream, const void *buffer, size_t 
                                plait_request **request);
 plait_status plait_stream_recv(plait_stream *stream, void *buffer, size_t bytes, int tag,
                                plait_envelope *envelope, plait_request **request);
+
+/* For receive buffers that are read while they fill, by a reader that looks for flags among the data. From
+ * now on, where the CPU writes them, it writes each 4 KiB of a message by rising address, and each aligned 8
+ * bytes at once. That is slower. What a NIC writes arrives in the NIC's order, cut at the same places. */
+plait_status plait_stream_order_writes(plait_stream *stream);
+
+/* Breaks the stream as plait_abort does a group, from any thread. Neither plait_wait on its requests nor
+ * plait_stream_close then waits for the other end. */
+plait_status plait_stream_abort(plait_stream *stream);
 
 /* Finish the stream's requests first. The other end can still receive what was sent; its other calls fail. */
 plait_status plait_stream_close(plait_stream *stream);

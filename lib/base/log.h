@@ -1,12 +1,14 @@
-/* Messages for the operator, a line each, on stderr. */
+/* Messages for the operator, a line each, on stderr or to the sink that plait_set_log_sink was given. */
 #ifndef PLAIT_BASE_LOG_H
 #define PLAIT_BASE_LOG_H
 
+#include <plait/plait.h>
+
 enum log_level {
-    LOG_ERROR,
-    LOG_WARN,
-    LOG_INFO,
-    LOG_DEBUG
+    LOG_ERROR = PLAIT_LOG_ERROR,
+    LOG_WARN = PLAIT_LOG_WARN,
+    LOG_INFO = PLAIT_LOG_INFO,
+    LOG_DEBUG = PLAIT_LOG_DEBUG,
 };
 
 struct logger {

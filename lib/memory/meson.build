@@ -1,1 +1,1 @@
-library_sources += files('allocations.c', 'heap.c', 'pool.c', 'region.c')
+library_sources += files('allocations.c', 'heap.c', 'ordered.c', 'pool.c', 'region.c')

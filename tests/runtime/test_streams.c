@@ -189,7 +189,7 @@ static void listen_in_vain(void)
     assert_ok(plait_try_accept(listener, &stream));
     ck_assert_ptr_null(stream);
     assert_fails(plait_accept(listener, &stream), PLAIT_ERROR_TIMEOUT, "Nobody connected");
-    assert_fails(plait_connect(NULL, address, &stream), PLAIT_ERROR_ARGUMENT, "another process");
+    assert_fails(plait_join(NULL, address, &(plait_group *){NULL}), PLAIT_ERROR_ARGUMENT, "another process");
     assert_fails(plait_connect(NULL, &(plait_address){{0}}, &stream), PLAIT_ERROR_ARGUMENT, "no address");
     assert_ok(plait_listener_close(listener));
 

@@ -176,6 +176,7 @@ void port_survey_report(const struct port_survey *survey, plait_fact_fn *report,
             report_attributes(port, item, report, user);
         if (!port_is_usable(port))
             report(user, "port", item, "problem", port->problem);
+        report(user, "port", item, "rail", port->is_rail ? "yes" : "no");
         report(user, "port", item, "chosen", port == survey->chosen ? "yes" : "no");
     }
 }
