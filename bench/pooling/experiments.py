@@ -46,6 +46,12 @@ def stream_plait(plait: str) -> Sample:
     return run_qp(plait, "--policy", "pooled", *STREAM_FLAGS)
 
 
+def stream_nccl(plait: str) -> Sample:
+    driver = Path(plait).parent.parent / "tests/nccl/bandwidth"
+    settings = ["CK_VERBOSITY=silent", "PLAIT_TRANSPORT=rc", f"NCCL_IB_HCA=={GUEST_DEVICE}"]
+    return {"BW_average": float(run("env", *settings, driver, seconds=RUN_SECONDS_MOST))}
+
+
 def await_listener(server: subprocess.Popen[bytes], port: int) -> None:
     """perftest takes its first caller for the client, so calling would not do."""
     deadline = time.monotonic() + RUN_SECONDS_MOST
@@ -86,6 +92,7 @@ def fairness(size: int, plait: str) -> Sample:
 
 EXPERIMENTS = {
     "stream": Experiment(9, {"plait": stream_plait, "ib_write_bw": stream_perftest}),
+    "nccl": Experiment(9, {"plugin": stream_nccl, "ib_write_bw": stream_perftest}),
     "connections": Experiment(3, {name: partial(connections, name) for name in ("pooled", "dedicated")}),
     "fairness": Experiment(3, {f"{size // MIB} MiB": partial(fairness, size) for size in BULK_SIZES}),
 }

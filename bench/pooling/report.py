@@ -42,6 +42,10 @@ def judge_stream(arms: Arms) -> Iterator[Figure]:
     yield ratio("One stream of 1 MiB messages", arms, ("plait", "ib_write_bw"), "BW_average", "MiB/s", 0.9)
 
 
+def judge_nccl(arms: Arms) -> Iterator[Figure]:
+    yield ratio("NCCL plugin, 1 MiB messages", arms, ("plugin", "ib_write_bw"), "BW_average", "MiB/s", 0.9)
+
+
 def judge_connections(arms: Arms) -> Iterator[Figure]:
     title = f"{CONNECTIONS:,} connections"
     yield ratio(f"{title}: set-up", arms, ("dedicated", "pooled"), "setup_ms", "ms", 20)
@@ -64,7 +68,12 @@ def judge_fairness(arms: Arms) -> Iterator[Figure]:
 
 
 def judge(samples: Samples) -> list[Figure]:
-    judges = {"stream": judge_stream, "connections": judge_connections, "fairness": judge_fairness}
+    judges = {
+        "stream": judge_stream,
+        "nccl": judge_nccl,
+        "connections": judge_connections,
+        "fairness": judge_fairness,
+    }
     return [figure for name, arms in samples.items() for figure in judges[name](arms)]
 
 
