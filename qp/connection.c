@@ -105,10 +105,20 @@ static bool awaits_answer(enum connection_state state)
            state == CONNECTION_CLOSED;
 }
 
+static bool awaits_slot(enum connection_state state)
+{
+    return state == CONNECTION_WAITING || state == CONNECTION_REQUESTING;
+}
+
 void connection_enter(struct connection *connection, enum connection_state state)
 {
+    uint64_t now = engine_now(engine_of(connection));
+
+    if (awaits_slot(connection->state) && !connection->is_extra)
+        connection->route->queued_time += now - connection->entered_at;
+
     connection->state = state;
-    connection->entered_at = engine_now(engine_of(connection));
+    connection->entered_at = now;
     connection->retry_period = FIRST_RETRY;
     list_remove(&connection->timed);
     if (awaits_answer(state))

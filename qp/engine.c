@@ -97,13 +97,26 @@ static void drop_connection(struct table_entry *entry, void *unused)
     connection_free(connection);
 }
 
-void engine_destroy(struct engine *engine)
+/* The ordinary way, which takes each QP out of use before its buffers go. */
+static void close_connections(struct engine *engine)
 {
-    /* Closing the ordinary way takes each QP out of use before its buffers go. */
+    const struct carrier *verbs = &engine->carriers[LINK_VERBS];
+
     table_visit(&engine->peers, lose_peer, NULL);
     while (engine_progress(engine))
         continue;
 
+    /* A fence waits a while for the device's event, to save receive buffers that are about to go anyway. */
+    for (uint64_t skipped = 0; verbs->held && skipped <= VERBS_FENCE_WAIT; skipped += VERBS_FENCE_WAIT) {
+        verbs->link->ops->service(verbs->link, engine_now(engine) + skipped);
+        while (engine_progress(engine))
+            continue;
+    }
+}
+
+void engine_destroy(struct engine *engine)
+{
+    close_connections(engine);
     table_visit(&engine->connections, drop_connection, NULL);
     routes_reap(engine);
     stash_destroy(engine);
@@ -257,6 +270,8 @@ static void sweep_connection(struct connection *connection)
 
     uint64_t now = engine_now(engine_of(connection));
 
+    if (connection->acknowledged == connection->sent && !route_has_output(route))
+        route->failures = 0;
     spread_sweep(connection, now);
     if (connection->idle_sweeps >= UNUSED_SWEEPS && list_is_empty(&route->streams) &&
         !route_has_output(route))

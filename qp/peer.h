@@ -76,7 +76,8 @@ struct route {
     uint32_t failures;   /* Connections in a row that carried nothing. */
     uint32_t filling;    /* Jobs that refer to it. */
     uint64_t failing_since;
-    uint64_t ticket; /* Its place in the order of connects, kept until one succeeds. */
+    uint64_t queued_time; /* What it has spent since then waiting for a slot at either end. */
+    uint64_t ticket;      /* Its place in the order of connects, kept until one succeeds. */
 };
 
 /* Returns the peer with a reference, or NULL when out of memory. */

@@ -98,6 +98,8 @@ static void reap(struct route *route)
     if (route->connection || route_has_output(route) || route->filling)
         return;
 
+    /* What failed was cancelled, and idle time must not count as failing. */
+    route->failures = 0;
     list_for_each (node, &route->streams) {
         struct stream *stream = container_of(node, struct stream, on_route);
 

@@ -126,11 +126,16 @@ static void note_failure(struct connection *connection, struct route *route, uin
     /* The first connection may have carried signals before a cut, and any later one may break too soon. */
     route->mtu_is_suspect = route->failures && (route->mtu_is_suspect ||
                                                 (connection->peer_signalled && stuck_bytes > SURELY_FITS));
-    if (!route->failures++)
-        route->failing_since = now;
-    else
+    if (route->failures++) {
         fallback_note_failures(connection);
-    if (now - route->failing_since < limit)
+    } else {
+        route->failing_since = now;
+        route->queued_time = 0;
+    }
+    /* A wait for a slot says nothing of the path, and a frozen third process can hold one for a whole
+     * timeout. No more is excused, or many routes that take turns on a dead link would hardly ever give up.
+     */
+    if (now - route->failing_since < limit + smaller(route->queued_time, limit))
         return;
 
     peer_lose(

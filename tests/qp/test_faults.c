@@ -126,6 +126,108 @@ START_TEST(a_cut_that_lasts_names_the_peer_and_not_the_mtu)
 }
 END_TEST
 
+static plait_request *post_byte(int from, int to)
+{
+    static const char byte = 1;
+    plait_request *request;
+
+    assert_ok(plait_send(cluster->ranks[from].world, &byte, 1, PLAIT_U8, to, 0, &request));
+    return request;
+}
+
+static plait_request *expect_byte(int at, int from, char *byte)
+{
+    plait_request *request;
+
+    assert_ok(plait_recv(cluster->ranks[at].world, byte, 1, PLAIT_U8, from, 0, NULL, &request));
+    return request;
+}
+
+/* Connects to two frozen ranks fill the budget of the sender, or of the receiver. */
+START_TEST(a_wait_for_a_slot_does_not_count_as_failing)
+{
+    struct exercise exercise = {.kind = EXERCISE_BROADCAST, .count = EAGER_COUNT};
+
+    configure(0, 4);
+    set("PLAIT_MAX_QPS", "2");
+    start();
+
+    struct members pair = create_group((int[]){0, 1}, 2, NULL, NULL);
+
+    cluster->ranks[2].is_running = cluster->ranks[3].is_running = false;
+    sim_host_cut(cluster->ranks[1].host, SIM_BOTH_WAYS);
+    begin(&exercise, &pair);
+    cluster_advance(cluster, SECOND);
+
+    plait_request *doomed[] = {post_byte(_i, 2), post_byte(_i, 3)};
+
+    cluster_advance(cluster, 29 * SECOND);
+    ck_assert_uint_le(cluster->ranks[0].runtime.engine.counters[COUNTER_BREAKS], 2);
+
+    cluster_advance(cluster, 6 * SECOND);
+    sim_host_restore(cluster->ranks[1].host, SIM_BOTH_WAYS);
+    end(&exercise);
+    for (size_t index = 0; index < LENGTH_OF(doomed); index++)
+        assert_fails(await(doomed[index]), PLAIT_ERROR_PEER, "has not answered");
+    free_group(&pair);
+    cluster->ranks[2].is_running = cluster->ranks[3].is_running = true;
+    stop_abruptly();
+}
+END_TEST
+
+START_TEST(idle_time_after_a_cancelled_send_does_not_count_as_failing)
+{
+    struct exercise exercise = {.kind = EXERCISE_BROADCAST, .count = BULK_COUNT, .registered = true};
+    char byte = 0;
+
+    configure(0, 2);
+    set("PLAIT_PATHS", "1");
+    start();
+
+    struct members doomed = create_group(NULL, 2, NULL, NULL);
+    plait_request *keeper = expect_byte(0, 1, &byte);
+
+    begin(&exercise, &doomed);
+    advance_until_received(MIB);
+    sim_host_cut(cluster->ranks[1].host, SIM_BOTH_WAYS);
+    cluster_advance(cluster, 3 * SECOND);
+    assert_ok(plait_abort(doomed.of[0]));
+    assert_fails(exercise_finish(&exercise, cluster), PLAIT_ERROR_ABORTED, "plait_abort");
+    sim_host_restore(cluster->ranks[1].host, SIM_BOTH_WAYS);
+    cluster_advance(cluster, 40 * SECOND);
+
+    sim_host_fail_send(cluster->ranks[0].host, 1);
+    run((struct exercise){.kind = EXERCISE_BROADCAST, .count = EAGER_COUNT}, NULL);
+    assert_ok(await(post_byte(1, 0)));
+    assert_ok(await(keeper));
+    ck_assert_int_eq(byte, 1);
+    exercise_free(&exercise);
+    free_group(&doomed);
+    stop_abruptly();
+}
+END_TEST
+
+START_TEST(a_process_may_stop_with_a_send_on_a_cut_link)
+{
+    char byte = 0;
+
+    configure(_i, 2);
+    start();
+    assert_ok(await(post_byte(0, 1)));
+    assert_ok(await(expect_byte(1, 0, &byte)));
+
+    struct exercise exercise = {.kind = EXERCISE_BROADCAST, .count = EAGER_COUNT};
+
+    sim_host_cut(cluster->ranks[1].host, SIM_BOTH_WAYS);
+    begin(&exercise, NULL);
+    cluster_advance(cluster, 10 * MILLISECOND);
+    assert_ok(plait_abort(cluster->ranks[1].world));
+    assert_fails(exercise_finish(&exercise, cluster), PLAIT_ERROR_ABORTED, "plait_abort");
+    exercise_free(&exercise);
+    stop_abruptly();
+}
+END_TEST
+
 START_TEST(a_fault_that_stays_is_retried_ever_more_slowly)
 {
     struct exercise exercise = {.kind = EXERCISE_ALLREDUCE, .count = EAGER_COUNT, .in_place = true};
@@ -422,6 +524,9 @@ void add_tests(TCase *tests)
     add_on_every_profile(tests, zero_copy_resumes_after_a_break);
     add_on_every_profile(tests, a_cut_costs_only_what_was_missing);
     tcase_add_loop_test(tests, a_cut_that_lasts_names_the_peer_and_not_the_mtu, 0, 2 * SIM_PROFILES);
+    tcase_add_loop_test(tests, a_wait_for_a_slot_does_not_count_as_failing, 0, 2);
+    tcase_add_test(tests, idle_time_after_a_cancelled_send_does_not_count_as_failing);
+    add_on_every_profile(tests, a_process_may_stop_with_a_send_on_a_cut_link);
     add_on_every_profile(tests, a_fault_that_stays_is_retried_ever_more_slowly);
     tcase_add_test(tests, crossing_connects_that_both_ends_accept_are_made_again);
     add_on_every_profile(tests, a_restarted_peer_gets_nothing_that_was_meant_for_the_old_one);

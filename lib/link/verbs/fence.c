@@ -3,7 +3,6 @@
 #include "lib/base/numbers.h"
 #include "lib/link/verbs/internal.h"
 
-#define LAST_RECEIVE_WAIT (500 * MILLISECOND)
 #define SPARE_LIFE SECOND
 
 void verbs_close(struct channel *base, bool quiet)
@@ -116,7 +115,7 @@ uint64_t verbs_check_deadlines(struct verbs_link *link, uint64_t now)
         struct verbs_channel *channel = container_of(node, struct verbs_channel, node);
 
         if (channel->state == VERBS_FENCING &&
-            has_expired(&channel->deadline, now, LAST_RECEIVE_WAIT, &next)) {
+            has_expired(&channel->deadline, now, VERBS_FENCE_WAIT, &next)) {
             channel->state = VERBS_DRAINING;
             channel->reusable = false;
         }

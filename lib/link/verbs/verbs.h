@@ -6,6 +6,9 @@
 #include "lib/link/link.h"
 #include "lib/link/verbs/ports.h"
 
+/* How long a closed QP waits for the device to say that it takes no more receives. */
+#define VERBS_FENCE_WAIT (500 * MILLISECOND)
+
 struct verbs_link_options {
     const struct verbs_api *api;
     const struct port *port;
