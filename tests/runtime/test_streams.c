@@ -1,9 +1,14 @@
 /* Listen, connect and accept, between processes that share no job. Process 0 listens. */
 #include "tests/support/trial.h"
 
+#include <signal.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 enum {
     LARGE = 500000,
-    STREAMS = 20
+    STREAMS = 20,
+    BEFORE_THE_BAR = 301
 };
 
 static plait_address *address;
@@ -203,6 +208,123 @@ START_TEST(a_listener_with_no_caller_says_so)
 }
 END_TEST
 
+/* The listener is stopped before the call, so it never answers. */
+static void abort_unanswered(void)
+{
+    plait_request *requests[2];
+
+    set_variable("PLAIT_PEER_TIMEOUT", "1000");
+    publish_address();
+    if (!this_rank) {
+        freeze();
+        assert_ok(plait_listener_close(listener));
+        return;
+    }
+
+    await_frozen(0);
+
+    plait_stream *stream = open_stream();
+
+    assert_ok(plait_stream_send(stream, buffer, LARGE - 1, 0, &requests[0]));
+    assert_ok(plait_stream_recv(stream, buffer + LARGE - 1, 1, 0, NULL, &requests[1]));
+    assert_ok(plait_stream_abort(stream));
+    assert_fails(plait_wait(requests[0]), PLAIT_ERROR_ABORTED, "aborted the stream");
+    assert_fails(plait_wait(requests[1]), PLAIT_ERROR_ABORTED, "aborted the stream");
+    assert_ok(plait_stream_close(stream));
+    thaw_rank(0);
+}
+
+START_TEST(an_aborted_stream_waits_for_nobody)
+{
+    run_callers(1, abort_unanswered);
+}
+END_TEST
+
+static void call_self(void)
+{
+    plait_stream *caller;
+    plait_request *sends[2];
+    plait_envelope heard;
+
+    /* Waiting for itself, a process must not count as silent. */
+    set_variable("PLAIT_PEER_TIMEOUT", "0.5");
+    set_variable("PLAIT_TIMEOUT", "1.2");
+    publish_address();
+    assert_ok(plait_connect(NULL, address, &caller));
+
+    plait_stream *callee = open_stream();
+
+    assert_ok(plait_stream_send(caller, "first", 6, 1, &sends[0]));
+    assert_ok(plait_stream_send(caller, "second", 7, 2, &sends[1]));
+    assert_fails(plait_stream_recv(callee, buffer, 6, 2, &heard, NULL), PLAIT_ERROR_ARGUMENT,
+                 "has 7 elements");
+    assert_ok(plait_stream_recv(callee, buffer, LARGE, 2, NULL, NULL));
+    ck_assert_str_eq(buffer, "second");
+    assert_ok(plait_stream_recv(callee, buffer, LARGE, PLAIT_ANY_TAG, &heard, NULL));
+    ck_assert(heard.tag == 1 && heard.count == 6 && !strcmp(buffer, "first"));
+    assert_ok(plait_wait(sends[0]));
+    assert_ok(plait_wait(sends[1]));
+
+    assert_fails(plait_stream_send(callee, buffer, 1, 0, NULL), PLAIT_ERROR_TIMEOUT, "PLAIT_TIMEOUT");
+    assert_ok(plait_stream_close(callee));
+    assert_fails(plait_stream_send(caller, buffer, 1, 0, NULL), PLAIT_ERROR_PEER, "closed the stream");
+    assert_ok(plait_listener_close(listener));
+
+    assert_ok(plait_connect(NULL, address, &callee));
+    assert_fails(plait_stream_send(callee, buffer, 1, 0, NULL), PLAIT_ERROR_PEER, "has closed, or");
+    assert_ok(plait_stream_close(callee));
+    assert_ok(plait_stream_close(caller));
+}
+
+START_TEST(a_process_can_call_its_own_listener)
+{
+    run_callers(0, call_self);
+}
+END_TEST
+
+static char *barred_page;
+static volatile sig_atomic_t was_written_up_to_the_bar;
+
+static void look_at_the_bar(int number)
+{
+    (void)number;
+    was_written_up_to_the_bar = !memcmp(barred_page - BEFORE_THE_BAR, buffer, BEFORE_THE_BAR);
+    mprotect(barred_page, 1, PROT_READ | PROT_WRITE);
+}
+
+/* The message has come before its receive, so this thread makes the copy, and a fault stops it half way. */
+static void receive_across_a_bar(void)
+{
+    size_t length = 2 * BEFORE_THE_BAR;
+
+    publish_address();
+    pattern_fill(buffer, length, 1);
+
+    plait_stream *stream = open_stream();
+
+    if (this_rank) {
+        assert_ok(plait_stream_send(stream, buffer, length, 0, NULL));
+        assert_ok(plait_stream_send(stream, NULL, 0, 1, NULL));
+    } else {
+        barred_page = (char *)shared_memory(2 * (size_t)getpagesize()) + getpagesize();
+        ck_assert_int_eq(mprotect(barred_page, 1, PROT_NONE), 0);
+        sigaction(SIGSEGV, &(struct sigaction){.sa_handler = look_at_the_bar}, NULL);
+        assert_ok(plait_stream_order_writes(stream));
+        assert_ok(plait_stream_recv(stream, NULL, 0, 1, NULL, NULL));
+        assert_ok(plait_stream_recv(stream, barred_page - BEFORE_THE_BAR, length, 0, NULL, NULL));
+        ck_assert(was_written_up_to_the_bar);
+        assert_pattern(barred_page - BEFORE_THE_BAR, length, 1);
+        assert_ok(plait_listener_close(listener));
+    }
+    assert_ok(plait_stream_close(stream));
+}
+
+START_TEST(ordered_writes_go_by_rising_address)
+{
+    run_callers(1, receive_across_a_bar);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, streams_share_a_connection_and_outlive_their_listener);
@@ -210,4 +332,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, short_sends_to_a_closed_stream_do_not_go_on_succeeding);
     tcase_add_loop_test(tests, a_stream_to_a_closed_listener_fails, 0, LENGTH_OF(reasons_for_no_listener));
     tcase_add_test(tests, a_listener_with_no_caller_says_so);
+    tcase_add_test(tests, an_aborted_stream_waits_for_nobody);
+    tcase_add_test(tests, a_process_can_call_its_own_listener);
+    tcase_add_test(tests, ordered_writes_go_by_rising_address);
 }
