@@ -1,5 +1,6 @@
 /* Joining and leaving a job. */
 #include "cm/endpoint.h"
+#include "cm/launch.h"
 #include "cm/rendezvous.h"
 #include "lib/base/numbers.h"
 #include "runtime/driver.h"
@@ -10,27 +11,8 @@
 /* How long a rank that cannot start stays to tell the others why. */
 #define TELLING_TIME (3 * SECOND)
 
-static plait_status check_identity(struct settings *settings, const struct courier *courier)
+static plait_status check_fault_rank(const struct settings *settings)
 {
-    bool has_rank = settings->rank != SETTING_UNSET;
-    bool has_size = settings->size != SETTING_UNSET;
-    const char *missing = !has_rank ? "PLAIT_RANK" : !has_size ? "PLAIT_SIZE" : "PLAIT_ROOT";
-
-    if (!has_rank && !has_size && !*settings->root) {
-        settings->rank = 0;
-        settings->size = 1;
-    } else if (!has_rank || !has_size ||
-               (settings->size > 1 && !*settings->root && !courier_exists(courier))) {
-        return fail(
-            PLAIT_ERROR_ARGUMENT,
-            "%s is not set. A job needs PLAIT_RANK, PLAIT_SIZE and PLAIT_ROOT, which `plait run` sets; "
-            "with none of them the process is a job of one rank.",
-            missing);
-    }
-
-    if (settings->rank >= settings->size)
-        return fail(PLAIT_ERROR_ARGUMENT, "PLAIT_RANK is %d, but with PLAIT_SIZE=%d it must be from 0 to %d.",
-                    (int)settings->rank, (int)settings->size, (int)settings->size - 1);
     if (settings->fault_rank >= settings->size)
         return fail(PLAIT_ERROR_ARGUMENT, "PLAIT_FAULT_RANK is %d, but the job's ranks are from 0 to %d.",
                     (int)settings->fault_rank, (int)settings->size - 1);
@@ -47,7 +29,7 @@ static plait_status tell_others(struct settings *settings, const struct courier 
     struct rendezvous_result unused;
 
     snprintf(problem, sizeof problem, "%s", plait_last_error());
-    if (check_identity(settings, courier) == PLAIT_OK && settings->size > 1) {
+    if (settings->size > 1) {
         settings->timeout = (int64_t)smaller((uint64_t)settings->timeout, TELLING_TIME);
         endpoint_name_process(settings->host, &offer.name);
         rendezvous_meet(&offer, &logger, &unused);
@@ -79,39 +61,56 @@ static plait_status meet(const struct runtime *runtime, const struct settings *s
     return PLAIT_OK;
 }
 
+static plait_status start(struct settings *settings, const struct courier *courier, plait_group **world)
+{
+    struct runtime *runtime;
+    struct rendezvous_result job;
+    plait_status status = check_fault_rank(settings);
+
+    if (status == PLAIT_OK)
+        status = process_acquire(settings, &runtime);
+    if (status != PLAIT_OK)
+        return tell_others(settings, courier, status);
+
+    status = meet(runtime, settings, courier, &job);
+    if (status == PLAIT_OK) {
+        runtime_enter(runtime);
+        runtime->engine.counters[COUNTER_DROPPED] += job.strangers;
+        status = runtime_open_world(runtime, settings, job.job_id, job.names, world);
+        if (status == PLAIT_OK)
+            rehearsal_arm(runtime, settings);
+        runtime_leave(runtime);
+    }
+    if (status != PLAIT_OK)
+        process_release(runtime);
+    return status;
+}
+
 plait_status plait_init(const plait_config *config, plait_group **world)
 {
     struct settings settings;
-    struct runtime *runtime;
-    struct rendezvous_result job;
+    struct courier courier = config ? config->courier : (struct courier){0};
+    char problem[ERROR_TEXT_MAX];
 
     if (process_is_forked)
         return fail_forked();
     if (!world)
         return fail(PLAIT_ERROR_ARGUMENT, "plait_init needs a place for the world, not NULL.");
 
-    struct courier courier = config ? config->courier : (struct courier){0};
-    plait_status status = config_read(config, &settings);
+    plait_status reading = config_read(config, &settings);
 
-    if (status == PLAIT_OK)
-        status = check_identity(&settings, &courier);
-    if (status == PLAIT_OK)
-        status = process_acquire(&settings, &runtime);
-    if (status != PLAIT_OK)
-        return tell_others(&settings, &courier, status);
+    /* A rank with a bad setting still looks for its job, to tell the others. */
+    snprintf(problem, sizeof problem, "%s", plait_last_error());
 
-    status = meet(runtime, &settings, &courier, &job);
-    if (status == PLAIT_OK) {
-        runtime_enter(runtime);
-        runtime->engine.counters[COUNTER_DROPPED] += job.strangers;
-        status = runtime_open_world(runtime, &settings, job.job_id, job.names, world);
-        if (status == PLAIT_OK)
-            rehearsal_arm(runtime, &settings);
-        runtime_leave(runtime);
-    }
-    if (status != PLAIT_OK)
-        process_release(runtime);
-    return status;
+    plait_status status = launch_identify(&settings, &courier);
+
+    if (reading != PLAIT_OK)
+        error_format("%s", problem);
+    if (status == PLAIT_OK)
+        status = reading == PLAIT_OK ? start(&settings, &courier, world)
+                                     : tell_others(&settings, &courier, reading);
+    courier_close(&courier);
+    return reading == PLAIT_OK ? status : reading;
 }
 
 plait_status plait_finalize(plait_group *world)

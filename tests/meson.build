@@ -13,6 +13,7 @@ subdir('coll')
 subdir('runtime')
 subdir('fuzz')
 subdir('tools')
+subdir('launchers')
 subdir('fabric')
 subdir('nccl')
 subdir('lib/link/datagram') # Its tests use those of qp and fabric.

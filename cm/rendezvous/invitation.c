@@ -48,7 +48,7 @@ static void adopt(struct meeting *meeting, const struct invitation *invitation)
 
 static plait_status explain(const struct meeting *meeting, plait_status status, const char *function)
 {
-    if (status == PLAIT_OK || meeting->courier->explains_errors)
+    if (status == PLAIT_OK || meeting->courier->close)
         return status;
     return fail(status, "The job cannot start: the caller's %s returned status %d to rank %u on %s.",
                 function, (int)status, meeting->hello.greeting.rank, meeting->hello.greeting.host);
@@ -58,6 +58,10 @@ static plait_status explain(const struct meeting *meeting, plait_status status, 
 static plait_status gather(const struct meeting *meeting, struct invitation *invitation)
 {
     const struct courier *courier = meeting->courier;
+
+    if (courier->broadcast)
+        return courier->broadcast(courier->user, invitation, sizeof *invitation);
+
     struct invitation *all = calloc(meeting->hello.size, sizeof *all);
 
     if (!all)
@@ -74,7 +78,7 @@ static plait_status publish(const struct meeting *meeting, struct invitation inv
 {
     const struct courier *courier = meeting->courier;
 
-    if (courier->allgather)
+    if (!courier->set)
         return gather(meeting, &invitation);
     return explain(meeting, courier->set(courier->user, INVITATION_KEY, &invitation, sizeof invitation),
                    "function to set a key");

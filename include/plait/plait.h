@@ -134,8 +134,9 @@ plait_status plait_inspect(const plait_config *config, plait_fact_fn *report, vo
 
 /* ---- Jobs ---- */
 
-/* Joins a job, and returns once all of its ranks have come. A NULL config means the environment. With no
- * rank, size and root set, the process is a job of one rank. A process may be in several jobs: they share
+/* Joins a job, and returns once all of its ranks have come. A NULL config means the environment. Without
+ * PLAIT_RANK and PLAIT_SIZE it asks torchrun, mpirun or srun, and with no launcher the process is a job of
+ * one rank. A process may be in several jobs: they share
  * one runtime, so they must agree on the settings that docs/settings.md marks as belonging to the process. */
 plait_status plait_init(const plait_config *config, plait_group **world);
 

@@ -1,5 +1,4 @@
-/* What takes rank 0's address to the other ranks of a job that has no PLAIT_ROOT: a store or an all-gather.
- */
+/* What takes rank 0's address to the other ranks of a job that has no PLAIT_ROOT. */
 #ifndef PLAIT_BASE_COURIER_H
 #define PLAIT_BASE_COURIER_H
 
@@ -11,12 +10,22 @@ struct courier {
     plait_store_get_fn *get;
     plait_allgather_fn *allgather;
     void *user;
-    bool explains_errors; /* The functions are Plait's own, and set plait_last_error. */
+
+    /* Only Plait's own couriers have these, and their functions set plait_last_error. */
+    plait_status (*broadcast)(void *user, void *data, size_t bytes); /* From rank 0. */
+    void (*close)(void *user);
 };
 
 static inline bool courier_exists(const struct courier *courier)
 {
-    return courier->get || courier->allgather;
+    return courier->get || courier->allgather || courier->broadcast;
+}
+
+static inline void courier_close(struct courier *courier)
+{
+    if (courier->close)
+        courier->close(courier->user);
+    *courier = (struct courier){0};
 }
 
 #endif

@@ -7,6 +7,9 @@ cache=${XDG_CACHE_HOME:-${HOME:-$repository}/.cache}/plait
 # An ordinary user's PATH lacks depmod, modprobe and tc.
 PATH=$PATH:/usr/sbin:/sbin
 
+# PMIx's package brings hwloc's plugins, which load OpenCL and look for X displays. Nothing here needs them.
+export HWLOC_PLUGINS_PATH=/dev/null
+
 say() {
     printf '%s: %s\n' "${0##*/}" "$*" >&2
 }

@@ -65,6 +65,8 @@ static plait_status allgather(void *user, const void *send, void *recv, size_t b
     return PLAIT_OK;
 }
 
+static plait_store_set_fn *setter = set;
+
 static plait_status init_with(const char *name, const char *value, plait_group **world)
 {
     plait_config *config;
@@ -76,7 +78,7 @@ static plait_status init_with(const char *name, const char *value, plait_group *
     assert_ok(plait_config_set(config, "PLAIT_INTERFACE", "lo"));
     if (name)
         assert_ok(plait_config_set(config, name, value));
-    assert_ok(uses_store ? plait_config_set_store(config, this_rank, rank_count, set, get, exchange)
+    assert_ok(uses_store ? plait_config_set_store(config, this_rank, rank_count, setter, get, exchange)
                          : plait_config_set_allgather(config, this_rank, rank_count, allgather, exchange));
 
     int before = allgathers;
@@ -143,6 +145,25 @@ START_TEST(the_address_of_a_crashed_job_is_passed_over)
 }
 END_TEST
 
+/* To rank 1, rank 0 is then on another host, whose first address leads nowhere. */
+static plait_status set_as_from_afar(void *user, const char *key, const void *value, size_t bytes)
+{
+    struct invitation invitation = *(const struct invitation *)value;
+
+    invitation.network++;
+    invitation.addresses[invitation.count++] = invitation.addresses[0];
+    invitation.addresses[0].s6_addr[15]++;
+    return set(user, key, &invitation, bytes);
+}
+
+START_TEST(a_distant_rank_tries_each_address)
+{
+    setter = set_as_from_afar;
+    run(true, 2, work_after_stale_reads);
+    ck_assert_int_eq(exchange->first.count, 2);
+}
+END_TEST
+
 static void work_with_a_token(void)
 {
     work_with("PLAIT_TOKEN", "a word");
@@ -199,7 +220,7 @@ START_TEST(a_root_that_cannot_listen_still_joins_the_allgather)
 }
 END_TEST
 
-static plait_status init_alone(int rank, plait_store_set_fn *setter)
+static plait_status init_alone(int rank)
 {
     plait_config *config;
     plait_group *world;
@@ -224,13 +245,14 @@ static plait_status refuse_to_set(void *user, const char *key, const void *value
 START_TEST(trouble_with_the_store_is_named)
 {
     exchange = shared_memory(sizeof *exchange);
-    assert_fails(init_alone(1, set), PLAIT_ERROR_TIMEOUT, "rank 0 to put its address in the store");
-    assert_fails(init_alone(0, set), PLAIT_ERROR_TIMEOUT, "Missing ranks: 1-2");
+    assert_fails(init_alone(1), PLAIT_ERROR_TIMEOUT, "rank 0 to put its address in the store");
+    assert_fails(init_alone(0), PLAIT_ERROR_TIMEOUT, "Missing ranks: 1-2");
     ck_assert_ptr_null(strstr(plait_last_error(), "PLAIT_ROOT"));
-    assert_fails(init_alone(0, refuse_to_set), PLAIT_ERROR_SYSTEM, "function to set a key returned status 4");
+    setter = refuse_to_set;
+    assert_fails(init_alone(0), PLAIT_ERROR_SYSTEM, "function to set a key returned status 4");
 
     set(exchange, "plait/root", &exchange->first, sizeof exchange->first - 1);
-    assert_fails(init_alone(1, set), PLAIT_ERROR_MISMATCH, "plait/root, which holds something else");
+    assert_fails(init_alone(1), PLAIT_ERROR_MISMATCH, "plait/root, which holds something else");
 }
 END_TEST
 
@@ -253,6 +275,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, jobs_meet_one_after_another, 0, 4);
     tcase_add_test(tests, the_address_of_a_crashed_job_is_passed_over);
+    tcase_add_test(tests, a_distant_rank_tries_each_address);
     tcase_add_test(tests, a_token_of_the_users_stays_out_of_the_store);
     tcase_add_loop_test(tests, every_rank_hears_of_a_mismatch, 0, 2);
     tcase_add_loop_test(tests, every_rank_hears_of_a_failed_set_up, 0, 2);

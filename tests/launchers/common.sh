@@ -1,0 +1,30 @@
+# shellcheck shell=bash disable=SC2034
+# What the tests of launchers share. Their arguments are the two builds of rank.c.
+here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+# shellcheck source=tests/tools/common.sh
+source "$here/../tools/common.sh"
+
+# The tests may themselves run under a launcher.
+unset RANK WORLD_SIZE LOCAL_WORLD_SIZE "${!MASTER_@}" "${!TORCHELASTIC_@}" "${!OMPI_@}" "${!PMI@}" "${!SLURM_@}"
+export PLAIT_LOG=info PLAIT_TIMEOUT=60 HWLOC_PLUGINS_PATH=/dev/null
+
+rank=$(realpath "$1")
+rank_without_pmix=$(realpath "$2")
+
+# formed_jobs SIZE JOBS ROUTE: every rank of that many jobs printed the right sum, and they met by ROUTE.
+formed_jobs() {
+    local size=$1 number job
+    same "$(grep '^rank ' out | sort)" "$(for ((number = 0; number < size; number++)); do
+        for ((job = 0; job < $2; job++)); do
+            echo "rank $number of $size has $((size * (size + 1) / 2))"
+        done
+    done)"
+    same "$(grep -cF "The ranks meet $3" err)" $((size * $2))
+}
+
+# free_ports COUNT
+free_ports() {
+    python3 -c 'import socket, sys
+held = [socket.create_server(("127.0.0.1", 0)) for _ in range(int(sys.argv[1]))]
+print(*(listener.getsockname()[1] for listener in held))' "$1"
+}
