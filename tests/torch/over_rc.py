@@ -1,6 +1,13 @@
-"""DDP in the Soft-RoCE guest. It steps by hand, since an optimizer's imports are slow under emulation."""
+"""DDP in the Soft-RoCE guest."""
+
+# ruff: noqa: E402
+import gc
+import os
+
+gc.disable()  # Under emulation nearly all the time goes to imports, and collecting slows them.
 
 import torch
+import torch._dynamo  # DDP loads it. Here it is loaded once, and not by every rank.
 import torch.distributed as dist
 from plait.torch import counter
 from ranks import run
@@ -37,4 +44,5 @@ def ddp_over_rc(rank, size):
 
 if __name__ == "__main__":
     run(ddp_over_rc, 2)
-    print("DDP over RC matches one process.")
+    print("DDP over RC matches one process.", flush=True)
+    os._exit(0)  # Unloading the modules is slow too.

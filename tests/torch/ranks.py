@@ -12,6 +12,12 @@ import torch
 import torch.distributed as dist
 
 SECONDS = 120
+# Before this version the backend takes the place of the whole process group.
+IS_ATTACHED = torch.__version__ >= "2.16"
+
+if not hasattr(dist, "all_gather_single"):
+    dist.all_gather_single = dist.all_gather_into_tensor
+    dist.reduce_scatter_single = dist.reduce_scatter_tensor
 
 
 def serve(body, rank, size, folder, backend, timeout):

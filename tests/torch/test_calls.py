@@ -249,8 +249,8 @@ def test_objects(rank, size):
 def test_functional_collectives(rank, size):
     world, ranks = dist.group.WORLD, torch.arange(float(size))
     same(functional.all_reduce(ranks, "avg", world) + 0, ranks)
-    same(functional.all_gather_single(ranks[rank : rank + 1], 0, world) + 0, ranks)
-    same(functional.reduce_scatter_single(ranks, "sum", 0, world) + 0, size * ranks[rank : rank + 1])
+    same(functional.all_gather_tensor(ranks[rank : rank + 1], 0, world) + 0, ranks)
+    same(functional.reduce_scatter_tensor(ranks, "sum", 0, world) + 0, size * ranks[rank : rank + 1])
 
 
 @on_ranks(3)

@@ -9,7 +9,7 @@ from datetime import timedelta
 import pytest
 import torch
 import torch.distributed as dist
-from ranks import on_ranks, same
+from ranks import IS_ATTACHED, on_ranks, same
 from torch.distributed import DistBackendError
 
 SHORT = timedelta(seconds=0.2)
@@ -102,7 +102,8 @@ def test_subgroups_advance_independently(rank, size):
         tensor = torch.tensor([rank])
         dist.broadcast(tensor, 3, groups[2])
         assert tensor == 3
-    check_sum(dist.split_group(split_ranks=[[2, 0], [1, 3]]))
+    if IS_ATTACHED:
+        check_sum(dist.split_group(split_ranks=[[2, 0], [1, 3]]))
 
 
 @on_ranks(3, backend="gloo")
@@ -117,6 +118,8 @@ def test_a_backend_for_each_device(rank, size):
     assert dist.group.WORLD._get_backend(torch.device("cpu")).name() == "plait"
     check_sum()
     check_sum(dist.new_group([0, 1]))
+    if IS_ATTACHED:
+        assert dist.group.WORLD._get_backend(torch.device("cuda")).name() == "gloo"
 
 
 @on_ranks(2)
@@ -183,7 +186,7 @@ def test_timeouts(rank, size):
             dist.recv(torch.ones(1), 1, shortened)
 
         with pytest.raises(DistBackendError, match=r"Ranks \[1\] did not reach"):
-            dist.monitored_barrier(monitored, SHORT)
+            monitored.monitored_barrier(SHORT)
 
         work = dist.barrier(async_op=True)
         with pytest.raises(DistBackendError, match="wait timed out"):

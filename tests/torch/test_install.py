@@ -22,7 +22,7 @@ def output_of(tmp_path):
 
 def test_the_command_and_an_exit_with_calls_pending(output_of):
     program = """if True:
-        import os, torch, torch.distributed as dist
+        import os, plait.torch, torch, torch.distributed as dist
         rank = int(os.environ["PLAIT_RANK"])
         dist.init_process_group("plait", store=dist.FileStore("store", 2), rank=rank, world_size=2)
         dist.irecv(torch.ones(1), 1 - rank, dist.new_group()).get_future()

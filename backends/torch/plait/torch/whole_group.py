@@ -58,6 +58,9 @@ class WholeGroup(Member, c10d.ProcessGroup):
     def barrier(self, opts: Any = None) -> Work:
         return super().barrier(options(c10d.BarrierOptions, opts, "timeout"))
 
+    def monitored_barrier(self, opts: Any = None, wait_all_ranks: bool = False) -> None:
+        super().monitored_barrier(options(c10d.BarrierOptions, opts, "timeout"))
+
     def broadcast(self, tensors: Tensor | Tensors, opts: Any = None) -> Work:
         return super().broadcast(listed(tensors), options(c10d.BroadcastOptions, opts, "rootRank"))
 
