@@ -166,7 +166,7 @@ static void call_own_listener(struct runtime *runtime, plait_stream *caller, con
 
     caller->is_loopback = true;
     caller->answered = true;
-    if (!caller->twin) {
+    if (status != PLAIT_OK) {
         team_break_quietly(&caller->group.team, status);
         return;
     }

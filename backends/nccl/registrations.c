@@ -3,12 +3,11 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
-#include <sys/queue.h>
 
 /* A registered range with no holder lingers while a held one overlaps it, whose transfers may use its keys.
  */
 struct net_range {
-    LIST_ENTRY(net_range) node;
+    struct net_range *next;
     uintptr_t start;
     uintptr_t end;
     unsigned holders;
@@ -16,11 +15,8 @@ struct net_range {
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static LIST_HEAD(, net_range) ranges;
+static struct net_range *ranges;
 static bool has_warned;
-
-#define for_each_range(each)                                                                                 \
-    for (struct net_range * (each) = LIST_FIRST(&ranges); (each); (each) = LIST_NEXT(each, node))
 
 static bool overlap(const struct net_range *left, const struct net_range *right)
 {
@@ -29,8 +25,7 @@ static bool overlap(const struct net_range *left, const struct net_range *right)
 
 static bool overlaps_a_held_one(const struct net_range *range)
 {
-    for_each_range(each)
-    {
+    for (struct net_range *each = ranges; each; each = each->next) {
         if (each->holders && overlap(each, range))
             return true;
     }
@@ -43,8 +38,7 @@ static bool is_common_part_held(const struct net_range *left, const struct net_r
     uintptr_t start = left->start > right->start ? left->start : right->start;
     uintptr_t end = left->end < right->end ? left->end : right->end;
 
-    for_each_range(each)
-    {
+    for (struct net_range *each = ranges; each; each = each->next) {
         if (each->holders && each->start <= start && end <= each->end)
             return true;
     }
@@ -64,8 +58,7 @@ static nccl_result hold(struct net_range wanted, struct net_range **out)
 {
     bool is_vacant = true;
 
-    for_each_range(each)
-    {
+    for (struct net_range *each = ranges; each; each = each->next) {
         if (each->holders && each->start == wanted.start && each->end == wanted.end) {
             each->holders++;
             *out = each;
@@ -90,7 +83,8 @@ static nccl_result hold(struct net_range wanted, struct net_range **out)
     *range = wanted;
     if (is_vacant && range->end > range->start)
         try_to_register(range);
-    LIST_INSERT_HEAD(&ranges, range, node);
+    range->next = ranges;
+    ranges = range;
     *out = range;
     return NCCL_SUCCESS;
 }
@@ -108,13 +102,16 @@ nccl_result net_range_hold(void *data, size_t size, struct net_range **out)
 
 static void drop_unused(void)
 {
-    for (struct net_range *each = LIST_FIRST(&ranges), *next; each; each = next) {
-        next = LIST_NEXT(each, node);
-        if (each->holders || (each->is_registered && overlaps_a_held_one(each)))
+    for (struct net_range **place = &ranges; *place;) {
+        struct net_range *each = *place;
+
+        if (each->holders || (each->is_registered && overlaps_a_held_one(each))) {
+            place = &each->next;
             continue;
+        }
         if (each->is_registered)
             plait_deregister(NULL, (void *)each->start);
-        LIST_REMOVE(each, node);
+        *place = each->next;
         free(each);
     }
 }

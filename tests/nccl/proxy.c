@@ -81,16 +81,17 @@ static bool reap(struct lane *lane)
 static int add_lanes(const struct proxy *proxy, void **comms, bool is_sender, struct lane *lanes)
 {
     size_t bytes = (size_t)proxy->window * proxy->slot_bytes;
+    int count = 0;
 
-    for (int index = 0; comms && index < proxy->connections; index++) {
-        lanes[index] = (struct lane){.proxy = proxy,
-                                     .number = index,
+    for (; comms && count < proxy->connections; count++) {
+        lanes[count] = (struct lane){.proxy = proxy,
+                                     .number = count,
                                      .is_sender = is_sender,
-                                     .comm = comms[index],
+                                     .comm = comms[count],
                                      .slots = malloc(bytes)};
-        lanes[index].memory = net_register(comms[index], lanes[index].slots, bytes);
+        lanes[count].memory = net_register(comms[count], lanes[count].slots, bytes);
     }
-    return comms ? proxy->connections : 0;
+    return count;
 }
 
 void proxy_run(const struct proxy *proxy)

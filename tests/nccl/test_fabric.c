@@ -49,7 +49,7 @@ static void open_many(void)
                                   .slot_bytes = 32 * KIB,
                                   .before_step = check_the_kernels_count});
     finalize();
-    ck_assert_uint_le(net_counter("peak_qps"), BUDGET);
+    ck_assert(net_counter("peak_qps") >= 1 && net_counter("peak_qps") <= BUDGET);
     ck_assert_uint_gt(net_counter("zero_copy_bytes"), 64 * 16 * KIB);
 }
 
