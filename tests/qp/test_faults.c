@@ -188,9 +188,14 @@ START_TEST(idle_time_after_a_cancelled_send_does_not_count_as_failing)
     plait_request *keeper = expect_byte(0, 1, &byte);
 
     begin(&exercise, &doomed);
-    advance_until_received(MIB);
+    cluster_advance(cluster, 0);
+    while (cluster->ranks[0].runtime.engine.counters[COUNTER_BYTES_SENT] < MIB)
+        sim_step(cluster->sim);
     sim_host_cut(cluster->ranks[1].host, SIM_BOTH_WAYS);
-    cluster_advance(cluster, 3 * SECOND);
+
+    /* Before the reconnect, which would turn the WRITEs into packets that outlive their call. */
+    while (!cluster->ranks[0].runtime.engine.counters[COUNTER_BREAKS])
+        ck_assert(sim_step(cluster->sim));
     assert_ok(plait_abort(doomed.of[0]));
     assert_fails(exercise_finish(&exercise, cluster), PLAIT_ERROR_ABORTED, "plait_abort");
     sim_host_restore(cluster->ranks[1].host, SIM_BOTH_WAYS);
