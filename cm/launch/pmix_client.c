@@ -1,10 +1,13 @@
 #include "cm/launch/pmix_client.h"
 
+#include "cm/launch/variable.h"
 #include "lib/base/clock.h"
 #include "lib/base/error.h"
+#include "lib/base/random.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <pmix.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -12,6 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define LIBRARY "libpmix.so.2"
@@ -84,11 +88,33 @@ static plait_status learn_size(void)
     return status;
 }
 
+/* A script may run several programs in turn as one rank. PMIx takes them for one process: it serves the
+ * values of the first from its caches, and the exit of one breaks the fence of the next. So only the first
+ * uses it, and leaves a mark in the server's folder, which the launcher removes. The URI tells servers apart.
+ */
+static plait_status claim_rank(void)
+{
+    uint64_t job =
+        hash_text(hash_text(0, variable_read("PMIX_NAMESPACE").text), variable_read("PMIX_SERVER_URI2").text);
+    char path[2 * SETTING_TEXT_MAX];
+
+    if (!variable_is_set("PMIX_SERVER_TMPDIR"))
+        return PLAIT_OK;
+
+    snprintf(path, sizeof path, "%s/plait.%" PRIx64 ".%" PRId64, variable_read("PMIX_SERVER_TMPDIR").text,
+             job, variable_number("PMIX_RANK"));
+    if (mknod(path, S_IFREG | S_IRUSR, 0) != 0 && errno == EEXIST)
+        return fail(PLAIT_ERROR_SYSTEM, "PMIx has already served an earlier program as this rank.");
+    return PLAIT_OK;
+}
+
 /* The connection lasts as long as the process, because MPI_Init fails after another user's PMIx_Finalize. */
 static void connect_to_server(void)
 {
     plait_status status = load();
 
+    if (status == PLAIT_OK)
+        status = claim_rank();
     if (status == PLAIT_OK)
         status = check(pmix.init(&pmix.self, NULL, 0), "PMIx_Init");
     if (status == PLAIT_OK) {

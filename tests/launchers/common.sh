@@ -11,7 +11,8 @@ export PLAIT_LOG=info PLAIT_TIMEOUT=60 HWLOC_PLUGINS_PATH=/dev/null
 rank=$(realpath "$1")
 rank_without_pmix=$(realpath "$2")
 
-# formed_jobs SIZE JOBS ROUTE: every rank of that many jobs printed the right sum, and they met by ROUTE.
+# formed_jobs SIZE JOBS ROUTE [SOME]: every rank of that many jobs printed the right sum, and all of the jobs,
+# or that many, met by ROUTE.
 formed_jobs() {
     local size=$1 number job
     same "$(grep '^rank ' out | sort)" "$(for ((number = 0; number < size; number++)); do
@@ -19,7 +20,7 @@ formed_jobs() {
             echo "rank $number of $size has $((size * (size + 1) / 2))"
         done
     done)"
-    same "$(grep -cF "The ranks meet $3" err)" $((size * $2))
+    same "$(grep -cF "The ranks meet $3" err)" $((size * ${4:-$2}))
 }
 
 # free_ports COUNT

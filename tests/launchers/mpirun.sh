@@ -7,9 +7,9 @@ source "$(dirname "$0")/common.sh"
 mpirun=(/usr/bin/mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none --mca btl "self,vader" --mca pml ob1
     --mca oob_tcp_if_include lo)
 
-test_jobs_meet_through_pmix_one_after_another() {
-    expect 0 "${mpirun[@]}" -n 3 sh -c '"$0" job job && "$0" job' "$rank"
-    formed_jobs 3 3 "through PMIx"
+test_the_first_program_of_a_script_meets_through_pmix_and_the_rest_without() {
+    expect 0 "${mpirun[@]}" -n 3 sh -c 'for _ in 1 2 3 4 5 6; do "$0" job job || exit; done' "$rank"
+    formed_jobs 3 12 "through PMIx" 2
 }
 
 test_mpi_works_before_and_after_plait() {

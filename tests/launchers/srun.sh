@@ -80,8 +80,8 @@ test_a_plain_step_derives_a_port() {
 }
 
 test_a_step_with_pmix_uses_it() {
-    expect 0 "${on_loopback[@]}" srun --mpi=pmix -n 3 "$rank" job job
-    formed_jobs 3 2 "through PMIx"
+    expect 0 "${on_loopback[@]}" srun --mpi=pmix -n 3 sh -c 'for _ in 1 2 3; do "$0" job job || exit; done' "$rank"
+    formed_jobs 3 6 "through PMIx" 2
 }
 
 test_a_step_with_pmi2_is_still_slurms() {
