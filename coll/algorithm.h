@@ -42,7 +42,9 @@ struct step {
 
 /* What one segment asks of the links. */
 struct load {
-    uint64_t steps; /* These two are along its longest path. */
+    uint64_t steps; /* These three are along its longest path. */
+    uint64_t
+        grants; /* The crossings that waiting for them adds. One for an idle receiver is there already. */
     uint64_t path_bytes;
     uint64_t messages; /* The rest are at its busiest rank. */
     uint64_t bytes;
@@ -50,6 +52,7 @@ struct load {
     uint64_t copied;
     uint64_t peers;
     bool is_one_way; /* No rank waits for its own data to come back. */
+    bool has_rounds; /* Every segment for one peer goes before any for the next. */
 };
 
 /* An all-reduce of a segment among some ranks. It returns false past the last step. */
@@ -76,7 +79,7 @@ struct algorithm {
 
     /* For the all-reduces that can run between the hosts. */
     circle_step_fn *step_among;
-    struct load (*load_among)(uint64_t ranks, uint64_t bytes);
+    struct load (*load_among)(const struct link_model *link, uint64_t ranks, uint64_t bytes);
     uint64_t (*pieces_among)(uint64_t ranks); /* How many of the link's pieces make one of its own. */
 };
 
@@ -101,6 +104,8 @@ void plan_with_scratch(struct collective *collective, size_t parts);
 struct cost {
     uint64_t alone;
     uint64_t added;
+    uint64_t connects; /* To make room for its peers. The segments that run together share it. */
+    bool connects_once;
 };
 struct cost cost_on(const struct link_model *link, uint32_t connections, struct load load);
 uint64_t cost_of_plan(const struct plan *plan, struct cost segment, bool is_one_way);

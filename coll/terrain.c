@@ -3,12 +3,12 @@
 #include "lib/link/verbs/ports.h"
 
 /* A piece is one packet, and stays in the second-level cache between its copy and its reduction. */
-static const struct link_model shared_memory = {300000, 150000, 80, 500000000, 64 * KIB, 64 * KIB};
+static const struct link_model shared_memory = {300000, 150000, 150000, 0, 80, 500000000, 64 * KIB, 64 * KIB};
 
-/* A 100 Gb/s link. A piece is one grant. */
-static const struct link_model rdma = {3000000, 300000, 85, 800000000, 8 * KIB, 256 * KIB};
+/* A 100 Gb/s link. A piece is one grant. An eager message is one work request, and any other two. */
+static const struct link_model rdma = {3000000, 300000, 150000, 1000000, 85, 800000000, 8 * KIB, 256 * KIB};
 
-static const struct link_model tcp = {12000000, 5000000, 300, 500000000, 128 * KIB, 256 * KIB};
+static const struct link_model tcp = {12000000, 5000000, 5000000, 0, 300, 500000000, 128 * KIB, 256 * KIB};
 
 struct host {
     uint64_t id;

@@ -13,6 +13,8 @@ struct team;
 struct link_model {
     uint64_t latency;
     uint64_t per_message; /* What one more costs while others are under way. */
+    uint64_t per_eager_message;
+    uint64_t per_cache_miss; /* For a message whose QP the NIC must fetch. */
     uint64_t per_byte;
     uint64_t per_connect;
     size_t eager_most; /* A longer message waits for a grant. */
@@ -45,6 +47,11 @@ struct terrain {
 /* Returns false when out of memory. */
 bool terrain_survey(struct terrain *terrain, const struct team *team);
 void terrain_free(struct terrain *terrain);
+
+static inline bool needs_grant(const struct link_model *link, uint64_t bytes)
+{
+    return bytes > link->eager_most;
+}
 
 static inline bool terrain_has_levels(const struct terrain *terrain)
 {

@@ -42,8 +42,10 @@ static uint64_t cost_rooted(const struct collective *collective)
 {
     uint64_t depth = log2_down(ranks_of(collective));
     uint64_t width = smaller(ranks_of(collective) - 1, 2);
+    bool ends_in_only_child = ranks_of(collective) == UINT64_C(1) << depth;
 
-    return branch_cost(collective, depth, width * depth, width, collective->plan.pieces > 1 ? 4 : 3);
+    return branch_cost(collective, depth, 2 * depth - ends_in_only_child, width,
+                       collective->plan.pieces > 1 ? 4 : 3);
 }
 
 const struct algorithm rooted_binary = {ALGO_BINARY, .takes_vector = true, .plan = plan_usual,
@@ -75,6 +77,7 @@ static uint64_t cost_allreduce(const struct collective *collective)
 
     return cost_of(collective,
                    (struct load){.steps = 2 * depth,
+                                 .grants = 2 * depth * needs_grant(collective->terrain->link, bytes),
                                  .path_bytes = 2 * depth * width * bytes,
                                  .messages = width,
                                  .bytes = width * bytes,

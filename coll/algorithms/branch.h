@@ -70,8 +70,11 @@ static inline uint64_t branch_cost(const struct collective *collective, uint64_t
                                    uint64_t width, uint64_t peers)
 {
     uint64_t bytes = collective->plan.piece_bytes;
+    /* A parent grants one child only when it has the last one's data, so each copy takes a round trip. */
+    uint64_t grants = collective->shape->combines && width > 1 ? 2 * path_copies - depth : 1;
 
     return cost_of(collective, (struct load){.steps = depth,
+                                             .grants = grants * needs_grant(collective->terrain->link, bytes),
                                              .path_bytes = path_copies * bytes,
                                              .messages = width,
                                              .bytes = width * bytes,

@@ -20,8 +20,10 @@ static uint64_t cost_of_exchanges(const struct collective *collective, uint64_t 
     uint64_t ranks = ranks_of(collective);
     uint64_t levels = log2_up(ranks);
     uint64_t bytes = collective->plan.piece_bytes;
+    bool is_granted = sent * bytes > levels * collective->terrain->link->eager_most;
 
     return cost_of(collective, (struct load){.steps = levels,
+                                             .grants = levels * is_granted,
                                              .path_bytes = sent * bytes,
                                              .messages = levels,
                                              .bytes = sent * bytes,

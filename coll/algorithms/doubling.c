@@ -23,12 +23,13 @@ static bool step(const struct circle *circle, const struct segment *segment, str
     return true;
 }
 
-static struct load load(uint64_t ranks, uint64_t bytes)
+static struct load load(const struct link_model *link, uint64_t ranks, uint64_t bytes)
 {
     uint64_t levels = log2_down(ranks);
 
-    return fold_load(ranks, bytes,
+    return fold_load(link, ranks, bytes,
                      (struct load){.steps = levels,
+                                   .grants = levels * needs_grant(link, bytes),
                                    .path_bytes = levels * bytes,
                                    .messages = levels,
                                    .bytes = levels * bytes,

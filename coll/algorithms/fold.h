@@ -64,10 +64,12 @@ static inline bool fold_step(const struct circle *circle, const struct fold *fol
 }
 
 /* Adds the fold to the load of the exchanges. */
-static inline struct load fold_load(uint64_t ranks, uint64_t bytes, struct load load)
+static inline struct load fold_load(const struct link_model *link, uint64_t ranks, uint64_t bytes,
+                                    struct load load)
 {
     if (ranks & (ranks - 1)) {
         load.steps += 2;
+        load.grants += needs_grant(link, bytes);
         load.path_bytes += 2 * bytes;
         load.messages++;
         load.bytes += bytes;

@@ -28,7 +28,7 @@ static bool step(const struct circle *circle, const struct segment *segment, str
         return fold_step(circle, &fold, segment, exchanges, out);
 
     bool reduces = exchange < fold.levels;
-    uint32_t level = reduces ? exchange : exchanges - 1 - exchange;
+    uint32_t level = (uint32_t)smaller(exchange, exchanges - 1 - exchange);
     struct range ours = share_of(segment->piece.length, fold.seat, level + 1);
     struct range theirs = share_of(segment->piece.length, fold.seat ^ (1 << level), level + 1);
     struct range sent = reduces ? theirs : ours;
@@ -45,13 +45,18 @@ static bool step(const struct circle *circle, const struct segment *segment, str
     return true;
 }
 
-static struct load load(uint64_t ranks, uint64_t bytes)
+static struct load load(const struct link_model *link, uint64_t ranks, uint64_t bytes)
 {
     uint64_t levels = log2_down(ranks);
     uint64_t moved = bytes - (bytes >> levels);
+    uint64_t granted = 0;
 
-    return fold_load(ranks, bytes,
+    while (granted < levels && needs_grant(link, divide_up(bytes, UINT64_C(2) << granted)))
+        granted++;
+
+    return fold_load(link, ranks, bytes,
                      (struct load){.steps = 2 * levels,
+                                   .grants = 2 * granted,
                                    .path_bytes = 2 * moved,
                                    .messages = 2 * levels,
                                    .bytes = 2 * moved,

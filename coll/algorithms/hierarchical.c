@@ -27,11 +27,9 @@ static uint64_t cost_of_levels(const struct collective *collective, struct load 
     struct cost outer = cost_on(terrain->link, terrain->connections, between);
     bool share_a_link = terrain->link == terrain->link_within_host;
 
-    return cost_of_plan(&collective->plan,
-                        (struct cost){inner.alone + outer.alone, share_a_link
-                                                                     ? inner.added + outer.added
-                                                                     : larger(inner.added, outer.added)},
-                        false);
+    outer.alone += inner.alone;
+    outer.added = share_a_link ? inner.added + outer.added : larger(inner.added, outer.added);
+    return cost_of_plan(&collective->plan, outer, false);
 }
 
 static uint64_t cost_allreduce(const struct collective *collective)
@@ -40,8 +38,9 @@ static uint64_t cost_allreduce(const struct collective *collective)
     uint64_t block = divide_up(collective->plan.piece_bytes, (uint64_t)terrain->fewest_on_a_host);
     uint64_t most = (uint64_t)terrain->most_on_a_host;
 
-    return cost_of_levels(collective, allreduce_ring.load_among(most, most * block),
-                          collective->plan.inner->load_among((uint64_t)terrain->across.size, block));
+    return cost_of_levels(
+        collective, allreduce_ring.load_among(terrain->link_within_host, most, most * block),
+        collective->plan.inner->load_among(terrain->link, (uint64_t)terrain->across.size, block));
 }
 
 static bool plan_allreduce(struct collective *collective)
@@ -140,11 +139,13 @@ static bool step_allgather(const struct collective *collective, struct segment *
 
 static uint64_t cost_allgather(const struct collective *collective)
 {
-    uint64_t hosts = (uint64_t)collective->terrain->across.size;
+    const struct terrain *terrain = collective->terrain;
+    uint64_t hosts = (uint64_t)terrain->across.size;
     uint64_t bytes = collective->plan.piece_bytes;
 
-    return cost_of_levels(collective, ring_load(ranks_of(collective) - hosts + 1, bytes),
-                          ring_load(hosts, bytes));
+    return cost_of_levels(collective,
+                          ring_load(terrain->link_within_host, ranks_of(collective) - hosts + 1, bytes),
+                          ring_load(terrain->link, hosts, bytes));
 }
 
 const struct algorithm allgather_hierarchical = {ALGO_HIERARCHICAL, .plan = plan_allgather,
@@ -202,15 +203,19 @@ static bool step_alltoall(const struct collective *collective, struct segment *s
 static uint64_t cost_alltoall(const struct collective *collective)
 {
     uint64_t ranks = ranks_of(collective);
-    uint64_t hosts = (uint64_t)collective->terrain->across.size;
+    const struct terrain *terrain = collective->terrain;
+    uint64_t hosts = (uint64_t)terrain->across.size;
     uint64_t bytes = collective->plan.piece_bytes;
-    struct load within = ring_load(ranks - hosts + 1, bytes);
-    struct load between = ring_load(hosts, ranks / hosts * bytes);
+    struct load within = ring_load(terrain->link_within_host, ranks - hosts + 1, bytes);
+    struct load between = ring_load(terrain->link, hosts, ranks / hosts * bytes);
 
     within.steps = divide_up(within.steps, collective->plan.lanes);
+    within.grants = smaller(within.grants, within.steps);
     within.copied = (ranks + hosts) * bytes;
     between.steps = divide_up(between.steps, collective->plan.lanes);
+    between.grants = smaller(between.grants, between.steps);
     between.peers = hosts - 1;
+    between.has_rounds = true;
     return cost_of_levels(collective, within, between);
 }
 

@@ -84,12 +84,14 @@ static uint64_t cost(const struct collective *collective)
 
     return cost_of(collective,
                    (struct load){.steps = waves,
+                                 .grants = waves * needs_grant(collective->terrain->link, bytes),
                                  .path_bytes = peers * bytes,
                                  .messages = peers,
                                  .bytes = peers * bytes,
                                  .copied = collective->shape->family == CALL_BROADCAST ? 0 : bytes,
                                  .peers = peers,
-                                 .is_one_way = true});
+                                 .is_one_way = true,
+                                 .has_rounds = true});
 }
 
 const struct algorithm any_pairwise = {ALGO_PAIRWISE, .plan = plan, .cost = cost, .step = step};

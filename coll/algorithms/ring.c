@@ -41,9 +41,9 @@ static bool step_allreduce(const struct circle *circle, const struct segment *se
     return true;
 }
 
-static struct load load_allreduce(uint64_t ranks, uint64_t bytes)
+static struct load load_allreduce(const struct link_model *link, uint64_t ranks, uint64_t bytes)
 {
-    struct load load = ring_load(2 * ranks - 1, divide_up(bytes, ranks));
+    struct load load = ring_load(link, 2 * ranks - 1, divide_up(bytes, ranks));
 
     load.reduced = load.bytes / 2;
     load.peers = smaller(ranks - 1, 2);
@@ -92,7 +92,8 @@ static bool step_reduce_scatter(const struct collective *collective, struct segm
 
 static uint64_t cost_of_lap(const struct collective *collective)
 {
-    struct load load = ring_load(ranks_of(collective), collective->plan.piece_bytes);
+    struct load load =
+        ring_load(collective->terrain->link, ranks_of(collective), collective->plan.piece_bytes);
 
     if (collective->shape->combines)
         load.reduced = load.bytes;

@@ -15,9 +15,10 @@ struct step ring_gather_step(const struct collective *collective, const struct s
                              const struct circle *circle, const struct circle *owners, uint32_t index);
 
 /* One lap with blocks of this size. */
-static inline struct load ring_load(uint64_t ranks, uint64_t bytes)
+static inline struct load ring_load(const struct link_model *link, uint64_t ranks, uint64_t bytes)
 {
     return (struct load){.steps = ranks - 1,
+                         .grants = (ranks - 1) * needs_grant(link, bytes),
                          .path_bytes = (ranks - 1) * bytes,
                          .messages = ranks - 1,
                          .bytes = (ranks - 1) * bytes,

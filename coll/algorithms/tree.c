@@ -30,11 +30,28 @@ static bool step_vector(const struct collective *collective, struct segment *seg
     return branch_step(collective, &tree.branch, segment, out);
 }
 
+/* A rank sends to all its children at once, so each has its copy only when all have. The slowest path leads
+ * through last children, and then into a subtree that is complete. */
+static uint64_t copies_on_the_way_down(uint64_t ranks)
+{
+    uint64_t most = 0;
+
+    for (uint64_t above = 0; ranks > 1;) {
+        uint64_t children = log2_up(ranks);
+
+        above += children;
+        most = larger(most, above + (children - 1) * (larger(children, 2) - 2) / 2);
+        ranks -= UINT64_C(1) << (children - 1);
+    }
+    return most;
+}
+
 static uint64_t cost_vector(const struct collective *collective)
 {
     uint64_t levels = log2_up(ranks_of(collective));
+    uint64_t copies = collective->shape->combines ? levels : copies_on_the_way_down(ranks_of(collective));
 
-    return branch_cost(collective, log2_down(ranks_of(collective)), levels, levels, levels);
+    return branch_cost(collective, log2_down(ranks_of(collective)), copies, levels, levels);
 }
 
 const struct algorithm rooted_tree = {ALGO_TREE, .takes_vector = true, .plan = plan_usual,
@@ -87,8 +104,11 @@ static uint64_t cost_parts(const struct collective *collective)
 {
     uint64_t ranks = ranks_of(collective);
     uint64_t bytes = collective->plan.piece_bytes;
+    bool is_granted = (ranks - 1) * bytes > log2_up(ranks) * collective->terrain->link->eager_most;
+    uint64_t grants = collective->shape->only_root_receives ? 2 * log2_up(ranks) - log2_down(ranks) : 1;
 
     return cost_of(collective, (struct load){.steps = log2_down(ranks),
+                                             .grants = grants * is_granted,
                                              .path_bytes = (ranks - 1) * bytes,
                                              .messages = log2_up(ranks),
                                              .bytes = (ranks - 1) * bytes,
