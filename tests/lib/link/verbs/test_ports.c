@@ -264,6 +264,7 @@ START_TEST(the_report_has_every_fact)
     fclose(stream);
 
     ck_assert_str_eq(text, "nic0 problem=it cannot be opened (No such file or directory)\n"
+                           "nic0 rail=no\n"
                            "nic0 chosen=no\n"
                            "nic1:1 state=active\n"
                            "nic1:1 link layer=Ethernet\n"
@@ -272,6 +273,7 @@ START_TEST(the_report_has_every_fact)
                            "nic1:1 GID=::ffff:192.0.2.1 (index 3, RoCE v2)\n"
                            "nic1:1 NUMA node=unknown\n"
                            "nic1:1 max QPs=4000\n"
+                           "nic1:1 rail=yes\n"
                            "nic1:1 chosen=yes\n");
 }
 END_TEST
