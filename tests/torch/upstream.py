@@ -17,6 +17,7 @@ TIED_TO_GLOO = {
     "test_ddp_logging_data_cpu": 'DDP logs the name of every backend from outside PyTorch as "custom"',
     "test_barrier_timeout_full_group": WORDING,
     "test_barrier_timeout_group": WORDING,
+    "test_monitored_barrier_failure_order": WORDING,
     "test_monitored_barrier_gloo": WORDING,
     "test_monitored_barrier_gloo_rank_0_timeout": WORDING,
     "test_monitored_barrier_gloo_subgroup": WORDING,
