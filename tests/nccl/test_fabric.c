@@ -13,6 +13,8 @@ static void choose_host(void)
 {
     set_variable("PLAIT_HOST", "host%d", this_rank);
     set_variable("NCCL_IB_HCA", "rxe_host%d", this_rank);
+    /* As under NCCL, which gives no ranks. Both then connect over the first rail. */
+    unsetenv("PLAIT_RANK");
     set_variable("PLAIT_MAX_QPS", "%d", BUDGET);
 }
 
@@ -59,10 +61,26 @@ START_TEST(sixty_four_connections_fit_in_four_queue_pairs)
 }
 END_TEST
 
+static uint64_t bytes_on_first_rail(void)
+{
+    FILE *file = fopen("/sys/class/net/host0/statistics/rx_bytes", "re");
+    char text[32];
+
+    ck_assert(file && fgets(text, sizeof text, file));
+    fclose(file);
+    return strtoull(text, NULL, 10);
+}
+
 static void cut_a_rail(int step)
 {
-    if (step == STEPS / 2 && this_rank)
+    static uint64_t at_start;
+
+    if (!step)
+        at_start = bytes_on_first_rail();
+    if (step == STEPS / 2 && this_rank) {
+        ck_assert_uint_gt(bytes_on_first_rail() - at_start, STEP_BYTES / 4);
         run_command("ip link set host0 down");
+    }
 }
 
 static void lose_a_rail(void)
@@ -73,9 +91,6 @@ static void lose_a_rail(void)
                                   .slot_bytes = STEP_BYTES,
                                   .fills_slots = true,
                                   .before_step = cut_a_rail});
-    finalize();
-    if (this_rank)
-        ck_assert_msg(net_counter("replays") > 0, "nothing was on the lost rail:\n%s", net_notes());
 }
 
 START_TEST(a_rail_lost_in_mid_transfer_loses_nothing)
