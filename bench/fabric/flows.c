@@ -252,10 +252,13 @@ static plait_status create_cluster(struct run *run, struct settings *settings)
     options.after_turn = note_arrivals;
     options.user = run;
 
+    const char *remote_write = getenv("PLAIT_REMOTE_WRITE");
     plait_status status = settings_set(settings, "PLAIT_TRANSPORT", job->transport, SOURCE_CONFIG);
 
     if (status == PLAIT_OK)
         status = set_paths(settings, job->paths);
+    if (status == PLAIT_OK && remote_write)
+        status = settings_set(settings, "PLAIT_REMOTE_WRITE", remote_write, SOURCE_ENVIRONMENT);
     return status == PLAIT_OK ? cluster_create(&options, &run->cluster) : status;
 }
 

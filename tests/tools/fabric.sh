@@ -4,10 +4,10 @@
 source "$(dirname "$0")/common.sh"
 plait=$(realpath "$1")
 
-# 1 MiB and its headers take 85.6 us at 100 Gb/s.
+# 1 MiB and its headers take 85.6 us at 100 Gb/s. The times are the wire's alone, so no window is registered.
 test_flows_collide_on_a_spine_and_queue_in_an_incast() {
-    expect 0 "$plait" bench fabric -c permutation,one-path,incast -a single -r 16 --leaf 4 --spines 4 -s 1M \
-        -w 1 -n 1 -J report
+    expect 0 env PLAIT_REMOTE_WRITE=wide "$plait" bench fabric -c permutation,one-path,incast -a single -r 16 \
+        --leaf 4 --spines 4 -s 1M -w 1 -n 1 -J report
     contains out "# SIMULATED messages of 1048576 bytes"
     same "$(awk '!/^#/ { print $1, $2, $4, $14 }' out | xargs)" \
         "permutation 16 single 0 one-path 16 single 0 incast 4 single 0"
