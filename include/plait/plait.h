@@ -1,7 +1,8 @@
 /* Plait: collectives over pooled RDMA queue pairs, shared memory and TCP.
  *
  * Every call returns PLAIT_OK or an error, and sets its outputs only on success. Different groups may be
- * used from different threads at once; calls on one group come from one thread at a time. */
+ * used from different threads at once; calls on one group come from one thread at a time, except that any
+ * thread may wait for or test a request. */
 #ifndef PLAIT_PLAIT_H
 #define PLAIT_PLAIT_H
 
