@@ -22,7 +22,7 @@ static uint64_t cost(const struct collective *collective)
     uint64_t ranks = ranks_of(collective);
     uint64_t bytes = collective->plan.bytes;
     uint64_t shown = (collective->shape->sends_parts ? ranks - 1 : 1) * bytes * 2;
-    uint64_t reduced = (3 * (ranks - 1) + 2) * bytes;
+    uint64_t reduced = (3 * (ranks - 1) + 1) * bytes;
 
     if (collective->shape->only_root_receives)
         return board_cost(collective, 0, reduced, (ranks - 1) * shown + reduced);

@@ -77,7 +77,9 @@ static void reduce(struct board *board, uint64_t number)
     }
 
     /* A lender's results are read from its output, so they stay in the cache. */
-    board_merge(board, slice, !board->loan.kind, board->streams && !board->loan.kind);
+    bool echoes = !loan_has_results(board, &board->loan);
+
+    board_merge(board, slice, echoes, board->streams && echoes);
     rounds_stamp(board, number, 2);
 
     board->sent +=
@@ -90,7 +92,8 @@ static void turn_over(struct board *board, int rank, char *slot, struct range sl
 {
     const struct collective *collective = board->collective;
     const struct neighbour *owner = &board->neighbours[rank];
-    const char *result = owner->loan.kind ? owner->heap + owner->loan.recv + slice.start : slot;
+    const char *result =
+        loan_has_results(board, &owner->loan) ? owner->heap + owner->loan.recv + slice.start : slot;
     char *out = slice.length ? output_place(collective, slice) : NULL;
     const char *in =
         next.length == slice.length && out && result == slot ? input_place(collective, next) : NULL;

@@ -43,15 +43,12 @@ void loan_offer(struct board *board)
     bool is_overwritten =
         collective->send == collective->recv && (family == CALL_ALLREDUCE || family == CALL_ALLTOALL);
 
-    if (!collective->is_plain)
+    if (!collective->is_plain || (is_overwritten && !board->cells_come_back))
         return;
 
-    if (!board->cells_come_back) {
-        if (!is_overwritten)
-            board->loan.kind = locate(board, collective->send, bytes, &board->loan.send);
-    } else if (family == CALL_ALLREDUCE && locate(board, collective->send, bytes, &board->loan.send)) {
+    board->loan.kind = locate(board, collective->send, bytes, &board->loan.send);
+    if (loan_has_results(board, &board->loan))
         board->loan.kind = locate(board, collective->recv, bytes, &board->loan.recv);
-    }
 }
 
 static bool map_heap(struct neighbour *lender, size_t end)
@@ -72,7 +69,8 @@ void loan_accept(struct board *board, int rank)
     const struct collective *collective = board->collective;
     struct neighbour *lender = &board->neighbours[rank];
     size_t bytes = lent_bytes(collective, rank);
-    uint64_t start = larger(lender->loan.send, board->cells_come_back ? lender->loan.recv : 0);
+    uint64_t start =
+        larger(lender->loan.send, loan_has_results(board, &lender->loan) ? lender->loan.recv : 0);
 
     board->lenders |= UINT64_C(1) << rank;
     if (lender->loan.kind == LOAN_PRIVATE && !collective->shape->combines)

@@ -11,6 +11,13 @@
 /* Sets the board's loan for the call that is starting, if its buffers can be lent. */
 void loan_offer(struct board *board);
 
+/* Whether a lender's share of the result can be read from its output. In other reductions it may have none.
+ */
+static inline bool loan_has_results(const struct board *board, const struct loan *loan)
+{
+    return loan->kind && board->cells_come_back && board->collective->shape->family == CALL_ALLREDUCE;
+}
+
 /* Checks the loan that has been read from `rank`'s note, and maps it. Breaks the team on failure. */
 void loan_accept(struct board *board, int rank);
 

@@ -82,8 +82,8 @@ START_TEST(a_hosts_ranks_read_allocated_memory_where_it_lies)
 {
     /* Three ranks on fewer CPUs would reduce serially, where each reads its own input and none lends. */
     if (_i)
-        set_variable("PLAIT_ALGO", "direct");
-    run_job(2 + _i, send_without_copies);
+        set_variable("PLAIT_ALGO", _i == 1 ? "direct" : "sliced");
+    run_job(_i ? 3 : 2, send_without_copies);
 }
 END_TEST
 
@@ -273,7 +273,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, allocated_memory_outlives_its_group_and_its_world);
     tcase_add_test(tests, allocated_and_ordinary_memory_mix);
     if (transport_is("shm"))
-        tcase_add_loop_test(tests, a_hosts_ranks_read_allocated_memory_where_it_lies, 0, 2);
+        tcase_add_loop_test(tests, a_hosts_ranks_read_allocated_memory_where_it_lies, 0, 3);
     tcase_add_test(tests, the_callers_own_memory_can_be_registered_even_if_read_only);
     tcase_add_test(tests, a_wrong_registration_is_named);
     tcase_add_test(tests, counters_show_each_groups_share);
