@@ -95,7 +95,8 @@ static bool try_plan(const struct team *team, struct collective *collective,
 static __attribute__((noinline)) const struct algorithm *choose(const struct team *team,
                                                                 struct collective *collective)
 {
-    const struct algorithm *best = NULL;
+    /* These can run any call. */
+    const struct algorithm *best = collective->shape->combines ? &allreduce_doubling : &any_pairwise;
     uint64_t least = UINT64_MAX;
 
     if (team->size == 1)
@@ -110,12 +111,12 @@ static __attribute__((noinline)) const struct algorithm *choose(const struct tea
         if ((*each)->name == team->algorithm)
             return *each;
         /* A board does the same work as streams, with less around it. */
-        if (best && best->stages[0] && !(*each)->stages[0])
+        if (best->stages[0] && !(*each)->stages[0])
             continue;
 
         uint64_t cost = (*each)->cost(collective);
 
-        if (!best || cost < least) {
+        if (cost < least) {
             best = *each;
             least = cost;
         }
