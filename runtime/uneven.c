@@ -95,7 +95,7 @@ static plait_status arrange(const struct team *team, const struct side *send, co
         (in.count && shape->receives_parts && !recv->counts))
         return fail(PLAIT_ERROR_ARGUMENT, "%s was given NULL in place of the counts.", name);
 
-    arguments->arrays = calloc(parts, sizeof(struct range) + sizeof(struct extent));
+    arguments->arrays = calloc(larger(parts, 1), sizeof(struct range) + sizeof(struct extent));
     if (!arguments->arrays)
         return fail_out_of_memory();
 

@@ -8,8 +8,8 @@ plait_status shm_link_create(size_t max_memory, struct link **out);
 
 /* Takes memory for another use out of what the channels may have, if that leaves them half of it and room for
  * `channels`. It lowers `channels_max`. */
-bool shm_link_set_aside(struct link *link, size_t bytes, uint32_t channels);
-void shm_link_take_back(struct link *link, size_t bytes);
+bool shm_link_set_aside(struct link *base, size_t bytes, uint32_t channels);
+void shm_link_take_back(struct link *base, size_t bytes);
 
 /* The name by which doorbell_ring reaches this process. */
 uint64_t shm_link_doorbell(struct link *link);
