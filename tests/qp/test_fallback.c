@@ -181,6 +181,7 @@ START_TEST(peers_that_datagrams_cannot_reach_take_turns_on_rc)
 {
     configure_auto(_i, 6);
     set("PLAIT_MAX_QPS", "3");
+    set("PLAIT_ALGO", "pairwise");
     options.sim.fabric.rails = 2;
     options.customize = cable_odd_hosts_in_reverse;
     start();
