@@ -1,5 +1,5 @@
 /* Who holds a link's limited slots. A full pool never just waits: for each connection that needs a slot it
- * evicts one that is up, or withdraws an attempt of its own that has a later ticket. */
+ * evicts one that is up, or withdraws an attempt that has a later ticket or a silent peer. */
 #include "qp/connection.h"
 
 #define TURN_LEAST (20 * MILLISECOND)
@@ -38,6 +38,12 @@ void budget_enqueue(struct connection *connection)
 {
     struct carrier *carrier = connection->carrier;
     struct list *later = &carrier->waiting;
+    struct route *route = connection->route;
+
+    if (route->has_given_way && !connection_is_unanswered(connection)) {
+        route->has_given_way = false;
+        route->silences++;
+    }
 
     list_remove(&connection->in_pool);
     while (later->previous != &carrier->waiting &&
@@ -218,6 +224,15 @@ static struct connection *oldest_extra(const struct carrier *carrier, const stru
     return NULL;
 }
 
+/* Once the link has been told to connect, giving up may take a replay. */
+static bool is_stuck_attempt(const struct connection *holder)
+{
+    enum connection_state last =
+        holder->carrier->link->ops->post ? CONNECTION_JOINING : CONNECTION_REQUESTING;
+
+    return holder->state <= last && connection_is_unanswered(holder);
+}
+
 /* The best connection to give up for `waiter`, among those of `sponsor` if that is set. */
 static struct connection *choose_victim(const struct connection *waiter, const struct context *sponsor)
 {
@@ -232,6 +247,8 @@ static struct connection *choose_victim(const struct connection *waiter, const s
 
         if (holder->leaving || (sponsor && holder->sponsor != sponsor))
             continue;
+        if (is_stuck_attempt(holder))
+            return holder;
 
         if (holder->state == CONNECTION_UP) {
             any_up = true;
@@ -263,6 +280,7 @@ static bool make_room(const struct connection *waiter, const struct context *spo
         count(engine_of(victim), victim->sponsor, COUNTER_EVICTIONS, 1);
         connection_drain(victim);
     } else if (victim) {
+        victim->route->has_given_way |= !victim->is_extra && is_stuck_attempt(victim);
         connection_close(victim, NULL);
     }
     return victim;
@@ -277,6 +295,16 @@ static bool must_let_others_finish(const struct connection *waiter)
            waiter->ticket.time > peer->latest_attempt;
 }
 
+/* For a silent peer a waiter takes only a slot that nobody else wants. */
+static bool must_stand_aside(const struct connection *waiter)
+{
+    const struct carrier *carrier = waiter->carrier;
+
+    return connection_is_unanswered(waiter) &&
+           (carrier->held >= carrier->limit || carrier->waiting.next != carrier->waiting.previous ||
+            is_at_quota(sponsor_of(waiter)));
+}
+
 void budget_admit(struct carrier *carrier)
 {
     uint32_t promised = 0; /* Slots on their way out that earlier waiters will take. */
@@ -286,6 +314,11 @@ void budget_admit(struct carrier *carrier)
     list_for_each (node, &carrier->waiting) {
         struct connection *waiter = connection_in(node);
 
+        if (must_stand_aside(waiter)) {
+            waiter->route->has_given_way = true;
+            connection_stand_aside(waiter);
+            continue;
+        }
         if (must_let_others_finish(waiter))
             continue;
 

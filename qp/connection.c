@@ -12,6 +12,7 @@
 #define JOIN_LIMIT (10 * SECOND)
 #define JOIN_LIMIT_ON_A_GUESS (3 * SECOND) /* Where another pair of rails may be the right one. */
 #define DRAIN_LIMIT (2 * SECOND)
+#define FIRST_PATIENCE (500 * MILLISECOND)
 
 static void share_out_credit(struct engine *engine)
 {
@@ -105,24 +106,40 @@ static bool awaits_answer(enum connection_state state)
            state == CONNECTION_CLOSED;
 }
 
-static bool awaits_slot(enum connection_state state)
+static bool awaits_slot(const struct connection *connection)
 {
-    return state == CONNECTION_WAITING || state == CONNECTION_REQUESTING;
+    return connection->state == CONNECTION_WAITING || connection->state == CONNECTION_REQUESTING ||
+           connection->stands_aside;
 }
 
 void connection_enter(struct connection *connection, enum connection_state state)
 {
     uint64_t now = engine_now(engine_of(connection));
 
-    if (awaits_slot(connection->state) && !connection->is_extra)
+    if (awaits_slot(connection) && !connection->is_extra)
         connection->route->queued_time += now - connection->entered_at;
 
     connection->state = state;
+    connection->stands_aside = false;
     connection->entered_at = now;
     connection->retry_period = FIRST_RETRY;
     list_remove(&connection->timed);
     if (awaits_answer(state))
         connection_set_timer(connection, connection->entered_at + FIRST_RETRY);
+}
+
+bool connection_is_unanswered(const struct connection *connection)
+{
+    /* The patience doubles, so that a peer that is only slow gets its connection in the end. */
+    return connection->peer->liveness.silence >> connection->route->silences >= FIRST_PATIENCE;
+}
+
+void connection_stand_aside(struct connection *connection)
+{
+    list_remove(&connection->in_pool);
+    connection_enter(connection, CONNECTION_RESTING);
+    connection->stands_aside = true;
+    connection_set_timer(connection, connection->entered_at + FIRST_RETRY);
 }
 
 void connection_request(struct route *route)
@@ -261,6 +278,8 @@ void connection_become_up(struct connection *connection)
         connection->wants_ack = true;
     } else {
         connection->route->ticket = 0;
+        connection->route->silences = 0;
+        connection->route->has_given_way = false;
         fallback_announce(connection);
         if (connection->route->failures)
             probe_path(connection);
@@ -277,13 +296,27 @@ void connection_advance(struct connection *connection)
     connection_advance_teardown(connection);
 }
 
+static void ask_again(struct connection *connection)
+{
+    struct engine *engine = engine_of(connection);
+
+    if (connection->stands_aside)
+        handshake_send_knock(connection->peer);
+    else
+        handshake_send(connection);
+    peer_expect_answer(connection->peer);
+    if (engine->has_waiters && connection->has_slot && connection_is_unanswered(connection))
+        engine->needs_admission = true;
+}
+
 void connection_expire(struct connection *connection, uint64_t now)
 {
     uint64_t waited = now - connection->entered_at;
     bool can_replay = connection->carrier->link->ops->post;
     uint64_t join_limit = connection->carrier->link->rail_count > 1 ? JOIN_LIMIT_ON_A_GUESS : JOIN_LIMIT;
 
-    if (connection->state == CONNECTION_RESTING) {
+    if (connection->state == CONNECTION_RESTING &&
+        !(connection->stands_aside && connection_is_unanswered(connection))) {
         budget_enqueue(connection);
         return;
     }
@@ -302,8 +335,6 @@ void connection_expire(struct connection *connection, uint64_t now)
     else if (connection->state == CONNECTION_DRAINING && can_replay && waited >= DRAIN_LIMIT)
         connection_close(connection, NULL);
 
-    if (!connection->peer->lost) {
-        handshake_send(connection);
-        peer_expect_answer(connection->peer);
-    }
+    if (!connection->peer->lost)
+        ask_again(connection);
 }

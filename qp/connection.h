@@ -10,7 +10,7 @@
 #include "qp/transit.h"
 
 enum connection_state {
-    CONNECTION_RESTING,    /* Backing off after failures. */
+    CONNECTION_RESTING,    /* Backing off after failures, or until a silent peer answers. */
     CONNECTION_WAITING,    /* For a slot in the budget. */
     CONNECTION_PREPARING,  /* Its QP is being made. */
     CONNECTION_REQUESTING, /* CONNECT is out. Only up to here can it be withdrawn, or turn passive. */
@@ -80,7 +80,8 @@ struct connection {
     bool link_up;
     bool confirmed; /* The active end is known to be up. */
     bool was_up;
-    bool waited; /* The pool was full when it asked. */
+    bool waited;       /* The pool was full when it asked. */
+    bool stands_aside; /* It rests until its peer answers. */
     bool has_slot;
     bool is_attempt; /* It counts in its peer's `attempts`. */
     bool leaving;
@@ -176,6 +177,10 @@ bool route_pump(struct route *route);
 /* Makes the route's connection, or an extra if `lead` is set. */
 struct connection *connection_create(struct route *route, struct carrier *carrier, struct connection *lead);
 void connection_request(struct route *route);
+/* Whether the peer has left us unanswered for so long that the connection should not keep others waiting. */
+bool connection_is_unanswered(const struct connection *connection);
+/* Takes a waiter out of the queue until its peer answers. */
+void connection_stand_aside(struct connection *connection);
 void connection_enter(struct connection *connection, enum connection_state state);
 void connection_set_timer(struct connection *connection, uint64_t due);
 void connection_start(struct connection *connection);
@@ -195,6 +200,8 @@ void connection_link_closed(void *owner);
 /* handshake.c */
 void handshake_send(struct connection *connection);
 void handshake_send_probe(const struct connection *connection, uint32_t sent);
+/* Draws an answer from a peer that lives, and changes nothing there. */
+void handshake_send_knock(const struct peer *peer);
 void handshake_receive(struct engine *engine, const struct control_message *message);
 
 /* budget.c */

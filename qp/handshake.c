@@ -76,6 +76,12 @@ void handshake_send_probe(const struct connection *connection, uint32_t sent)
     transmit(engine_of(connection), &connection->peer->name, &handshake);
 }
 
+void handshake_send_knock(const struct peer *peer)
+{
+    /* No connection has generation 0, so the answer is GONE, and that matches none either. */
+    transmit(peer->engine, &peer->name, &(struct handshake){.step = HANDSHAKE_READY});
+}
+
 static void reply(struct engine *engine, const struct process_name *to, const struct handshake *heard,
                   enum handshake_step step, uint8_t flags)
 {

@@ -73,6 +73,8 @@ struct route {
     uint8_t traffic_class;
     bool has_broken;
     bool mtu_is_suspect; /* Between failures a signal arrived and a long packet did not. */
+    bool has_given_way;  /* For the peer's silence, which has not yet been seen to end. */
+    uint8_t silences;    /* Those that it gave way for and that ended, since it was last up. */
     uint32_t failures;   /* Connections in a row that carried nothing. */
     uint32_t filling;    /* Jobs that refer to it. */
     uint64_t failing_since;

@@ -143,6 +143,13 @@ static plait_request *expect_byte(int at, int from, char *byte)
     return request;
 }
 
+/* As if its peers had often been slow, so that their connects no longer give way. */
+static void exhaust_giving_way(struct table_entry *entry, void *unused)
+{
+    (void)unused;
+    container_of(entry, struct route, by_key)->silences = 10;
+}
+
 /* Connects to two frozen ranks fill the budget of the sender, or of the receiver. */
 START_TEST(a_wait_for_a_slot_does_not_count_as_failing)
 {
@@ -161,6 +168,7 @@ START_TEST(a_wait_for_a_slot_does_not_count_as_failing)
 
     plait_request *doomed[] = {post_byte(_i, 2), post_byte(_i, 3)};
 
+    table_visit(&cluster->ranks[_i].runtime.engine.routes, exhaust_giving_way, NULL);
     cluster_advance(cluster, 29 * SECOND);
     ck_assert_uint_le(cluster->ranks[0].runtime.engine.counters[COUNTER_BREAKS], 2);
 
