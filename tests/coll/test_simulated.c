@@ -128,8 +128,29 @@ START_TEST(disputed_seed)
 }
 END_TEST
 
+/* Each pair is tried both ways round. The large count gets another algorithm than the small ones. */
+static const size_t disputed_counts[][PARTIES] = {{0, 1}, {0, 300000}, {1, 300000}};
+
+START_TEST(an_allreduce_of_two_counts_fails_everywhere_within_five_seconds)
+{
+    start_drawn_job(_i, 2, DISPUTE_RANKS_MOST);
+    for (size_t index = 0; index < PARTIES * LENGTH_OF(disputed_counts); index++) {
+        const size_t *counts = disputed_counts[index / PARTIES];
+        struct members group = create_group(NULL, 0, NULL, NULL);
+        struct dispute dispute = {{{ALLREDUCE, counts[index % PARTIES], .type = PLAIT_F32},
+                                   {ALLREDUCE, counts[1 - index % PARTIES], .type = PLAIT_F32}},
+                                  .dissenter = (int)below((uint64_t)group.count)};
+
+        settle(&group, &dispute);
+        free_group(&group);
+    }
+    stop();
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     add_seeded_test(tests, seed, "PROPERTY", USUAL_SEEDS);
     add_seeded_test(tests, disputed_seed, "DISPUTE", USUAL_SEEDS / 2);
+    tcase_add_loop_test(tests, an_allreduce_of_two_counts_fails_everywhere_within_five_seconds, 0, 8);
 }
