@@ -45,6 +45,8 @@ static void assert_the_pair_is_not_held_up(int root)
     uint64_t start_time = now();
 
     ck_assert_uint_eq(cluster->ranks[0].runtime.engine.counters[COUNTER_QPS], 2);
+    /* An early ticket would get a slot anyway. */
+    cluster->ranks[1].runtime.engine.ticket_clock += 1000;
     run((struct exercise){.kind = EXERCISE_BROADCAST, .count = GRANTED_COUNT, .root = root}, &pair);
     ck_assert_uint_lt(now() - start_time, SECOND);
     ck_assert_uint_eq(cluster_peak_qps(cluster), 2);
@@ -126,14 +128,42 @@ START_TEST(accepts_of_ranks_that_froze_after_asking_give_way)
 }
 END_TEST
 
-/* Every answer takes longer than the first patience, and there is always a waiter. */
-START_TEST(ranks_that_are_only_slow_all_get_their_turn)
+/* The last rank never runs for as long as a round trip, and the others always want rank 0's slots. */
+START_TEST(a_rank_that_is_only_slow_gets_its_connection)
 {
+    static struct exercise churn[40];
+    plait_request *receipt;
+    char received = 0;
+
     start_with_two_slots(0, 5);
-    cluster->options.control.delay = (uint64_t)_i * 400 * MILLISECOND;
-    run((struct exercise){.kind = EXERCISE_ALLTOALL, .count = 64}, NULL);
-    assert_nothing_came_twice();
+    cluster->options.control.delay = 200 * MILLISECOND;
+
+    struct members others = create_group((int[]){0, 1, 2, 3}, 4, NULL, NULL);
+    struct rank *slow = &cluster->ranks[4];
+
+    for (size_t index = 0; index < LENGTH_OF(churn); index++) {
+        churn[index] = (struct exercise){.kind = EXERCISE_ALLTOALL, .count = 64};
+        begin(&churn[index], &others);
+    }
+    assert_ok(plait_recv(slow->world, &received, 1, PLAIT_U8, 0, 0, NULL, &receipt));
+
+    plait_request *send = post_byte(cluster->ranks[0].world, slow->number);
+
+    for (int spell = 0; spell < 12; spell++) {
+        slow->is_running = false;
+        cluster_advance(cluster, 1300 * MILLISECOND);
+        slow->is_running = true;
+        cluster_advance(cluster, 330 * MILLISECOND);
+    }
+    ck_assert_uint_gt(engine_counter(&slow->runtime.engine, COUNTER_CONNECTS), 0);
+
     cluster->options.control.delay = 20 * MICROSECOND;
+    assert_ok(await(send));
+    assert_ok(await(receipt));
+    ck_assert_int_eq(received, byte);
+    for (size_t index = 0; index < LENGTH_OF(churn); index++)
+        end(&churn[index]);
+    free_group(&others);
     stop();
 }
 END_TEST
@@ -143,5 +173,5 @@ void add_tests(TCase *tests)
     add_on_every_profile(tests, connects_to_frozen_ranks_give_way_and_end_when_they_thaw);
     tcase_add_test(tests, a_rank_whose_connect_gave_way_is_still_lost_in_time);
     add_on_every_profile(tests, accepts_of_ranks_that_froze_after_asking_give_way);
-    tcase_add_loop_test(tests, ranks_that_are_only_slow_all_get_their_turn, 1, 4);
+    tcase_add_test(tests, a_rank_that_is_only_slow_gets_its_connection);
 }
