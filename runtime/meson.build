@@ -1,3 +1,3 @@
 library_sources += files('background.c', 'buckets.c', 'collectives.c', 'config.c', 'counters.c', 'dial.c', 'driver.c',
   'extents.c', 'groups.c', 'init.c', 'inspect.c', 'joining.c', 'loopback.c', 'memory.c', 'messages.c', 'process.c', 'rdma.c', 'recovery.c',
-  'rehearsal.c', 'requests.c', 'runtime.c', 'streams.c', 'uneven.c', 'waiting.c')
+  'rehearsal.c', 'requests.c', 'runtime.c', 'streams.c', 'timeout.c', 'uneven.c', 'waiting.c')

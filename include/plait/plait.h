@@ -168,6 +168,9 @@ plait_status plait_group_split(plait_group *parent, int color, int key, plait_gr
 plait_status plait_group_create(plait_group *parent, const int *ranks, int count, const plait_config *config,
                                 plait_group **out);
 
+/* Replaces the group's PLAIT_TIMEOUT on this rank, for calls in flight too. It is local. */
+plait_status plait_group_set_timeout(plait_group *group, double seconds);
+
 /* Frees a group other than a world, broken or not. It is local. Finish the group's requests first. */
 plait_status plait_group_free(plait_group *group);
 

@@ -30,6 +30,9 @@ static void misuse_even_parts(plait_group *world)
 {
     float data[8] = {0};
 
+    assert_refused(plait_group_set_timeout(NULL, 1), "plait_group_set_timeout was given NULL");
+    assert_refused(plait_group_set_timeout(world, 0), "cannot take 0 seconds");
+    assert_refused(plait_group_set_timeout(world, __builtin_nan("")), "cannot take nan seconds");
     assert_refused(plait_group_set_scale(NULL, 1), "plait_group_set_scale was given NULL");
     assert_refused(plait_reduce(world, data, data, 1, PLAIT_I32, PLAIT_SCALED_SUM, 0, NULL),
                    "floating-point");

@@ -32,6 +32,7 @@ _PARAMETERS = {
     "group_create": (_POINTER, _POINTER, _INT, _POINTER, _POINTER),
     "group_free": (_POINTER,),
     "group_set_scale": (_POINTER, c_double),
+    "group_set_timeout": (_POINTER, c_double),
     "abort": (_POINTER,),
     "wait": (_POINTER,),
     "test": (_POINTER, _POINTER),

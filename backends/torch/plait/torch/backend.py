@@ -1,6 +1,5 @@
 """The backend that torch.distributed attaches to a process group."""
 
-import warnings
 from datetime import timedelta
 from typing import Any
 
@@ -10,6 +9,7 @@ from torch.distributed import DistBackendError, Store
 from plait.torch.calls import Calls
 from plait.torch.group import Group
 from plait.torch.plan import Plan
+from plait.torch.rendezvous import to_seconds
 from plait.torch.work import Work
 
 NAME = "plait"
@@ -20,18 +20,16 @@ class Member(Calls):
 
     def _attach(self, group: Group, store: Store, rank: int, size: int) -> None:
         self._group, self._store, self._rank, self._size = group, store, rank, size
-        self._shortened_timeout: float | None = None
+        self._timeout = to_seconds(group.first_timeout)
         self._monitored_barriers = 0
 
     def getBackendName(self) -> str:  # noqa: N802
         return NAME
 
     def set_timeout(self, timeout: timedelta) -> None:
-        self._shortened_timeout = self._limit(timeout)
-        if timeout > self._group.timeout:
-            warnings.warn(
-                f"A plait group cannot exceed its first timeout, {self._group.timeout}.", stacklevel=2
-            )
+        if timeout < timedelta():
+            raise ValueError(f"A timeout cannot be negative, as {timeout.total_seconds():g} s is.")
+        self._timeout = to_seconds(timeout)
 
     def monitored_barrier(self, opts: Any, wait_all_ranks: bool = False) -> None:
         """It always names all the ranks that are absent."""
@@ -59,18 +57,15 @@ class Member(Calls):
 
     def abort(self) -> None:
         self._group.abort()
-        self.shutdown()
+        self._group.close()
 
     def shutdown(self) -> None:
         self._group.close()
 
-    def _limit(self, timeout: timedelta) -> float | None:
-        return timeout.total_seconds() if timedelta() < timeout < self._group.timeout else None
-
     def _start(self, plan: Plan, options: Any) -> Work:
         is_collective = options is not None
-        has_own_timeout = is_collective and options.timeout.days >= 0
-        seconds = self._limit(options.timeout) if has_own_timeout else self._shortened_timeout
+        has_own_timeout = is_collective and options.timeout > timedelta()
+        seconds = to_seconds(options.timeout) if has_own_timeout else self._timeout
         return Work(self._group.start(plan, is_collective, seconds))
 
 
@@ -78,7 +73,11 @@ class Backend(Member, TorchBackend):
     def __init__(self, group: Group, store: Store, rank: int, size: int) -> None:
         TorchBackend.__init__(self, rank, size)
         self._attach(group, store, rank, size)
-        self._options = TorchBackend.Options(NAME, group.timeout)
+        self._options = TorchBackend.Options(NAME, group.first_timeout)
+
+    def set_timeout(self, timeout: timedelta) -> None:
+        super().set_timeout(timeout)
+        self._options._timeout = timeout
 
     @property
     def options(self) -> TorchBackend.Options:

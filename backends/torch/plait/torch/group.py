@@ -15,7 +15,7 @@ from plait._library import library
 from plait.torch.crew import Crew
 from plait.torch.errors import check
 from plait.torch.plan import Plan
-from plait.torch.rendezvous import create_group
+from plait.torch.rendezvous import create_group, to_seconds
 from plait.torch.work import Operation
 
 WATCH_PERIOD = 0.05
@@ -25,7 +25,7 @@ open_groups: list["Group"] = []
 
 class Group:
     def __init__(self, handle: c_void_p, timeout: timedelta, is_job: bool) -> None:
-        self.timeout = timeout
+        self.first_timeout = timeout
         self.verdict: Exception | None = None  # Why this side broke the group, if it did.
         self.collectives_started = 0
         self.is_default = False
@@ -35,7 +35,8 @@ class Group:
         self._refusal = ""
         self._collectives: dict[Operation, None] = {}
         self._messages: dict[Operation, None] = {}
-        self._limits: dict[Operation, tuple[float, float]] = {}
+        self._plaits_limit = to_seconds(timeout)
+        self._limits: dict[Operation, tuple[float, float]] = {}  # Those that are shorter than Plait's.
         self._is_watching = False
         self._announcements: deque[tuple[Operation, Callable[[], None]]] = deque()
         self._crew = Crew()
@@ -46,8 +47,7 @@ class Group:
             self._check_open()
             return Group(create_group(self._handle, ranks, timeout), timeout, is_job=False)
 
-    def start(self, plan: Plan, is_collective: bool, seconds: float | None) -> Operation:
-        """`seconds` is a limit of the operation's own. Plait keeps the group's."""
+    def start(self, plan: Plan, is_collective: bool, seconds: float) -> Operation:
         operation = Operation(self, plan, is_collective)
         pending = self._collectives if is_collective else self._messages
 
@@ -60,9 +60,11 @@ class Group:
                 self._check_open()
                 self.collectives_started += is_collective
                 operation.number = self.collectives_started
+                if seconds != self._plaits_limit:
+                    self._move_plaits_limit(seconds)
                 self._post(operation)
                 pending[operation] = None
-                if seconds:
+                if seconds < self._plaits_limit:
                     self._limit(operation, seconds)
         except BaseException:
             operation.settle()  # Its earlier steps are using its buffers.
@@ -161,6 +163,18 @@ class Group:
             if self._announcements:
                 self._crew.start(self._attend_to_first)
         announce()
+
+    def _move_plaits_limit(self, seconds: float) -> None:
+        """Plait has one limit for all calls in flight, so it gets the longest, and we watch the others."""
+        in_flight = [*self._collectives, *self._messages]
+
+        if in_flight and seconds < self._plaits_limit:
+            return
+        for operation in in_flight:
+            if operation not in self._limits:
+                self._limit(operation, self._plaits_limit)
+        check(library.plait_group_set_timeout(self._handle, seconds))
+        self._plaits_limit = seconds
 
     def _limit(self, operation: Operation, seconds: float) -> None:
         self._limits[operation] = time.monotonic() + seconds, seconds

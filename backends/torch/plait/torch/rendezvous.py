@@ -11,13 +11,19 @@ from torch.distributed import Store
 from plait._library import ERROR_SYSTEM, ERROR_TIMEOUT, OK, StoreGet, StoreSet, library
 from plait.torch.errors import check
 
-LONGEST_TIMEOUT = 1e7
+SHORTEST_TIMEOUT, LONGEST_TIMEOUT = 1e-3, 1e7
+
+
+def to_seconds(timeout: timedelta) -> float:
+    """The nearest that Plait takes. To PyTorch 0 means no limit."""
+    seconds = timeout.total_seconds() or LONGEST_TIMEOUT
+    return min(max(seconds, SHORTEST_TIMEOUT), LONGEST_TIMEOUT) if seconds > 0 else seconds
 
 
 @contextmanager
 def configure(timeout: timedelta) -> Iterator[c_void_p]:
     config = c_void_p()
-    seconds = min(timeout.total_seconds(), LONGEST_TIMEOUT) or LONGEST_TIMEOUT
+    seconds = to_seconds(timeout)
 
     check(library.plait_config_create(byref(config)))
     try:
