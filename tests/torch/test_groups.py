@@ -4,19 +4,27 @@ import os
 import signal
 import threading
 import weakref
+from contextlib import nullcontext
 from datetime import timedelta
 
 import pytest
 import torch
+import torch._dynamo  # DDP loads it. Here it is loaded once, and not by every rank.
 import torch.distributed as dist
+import torch.distributed._functional_collectives as functional
 from ranks import IS_ATTACHED, on_ranks, same
 from torch.distributed import DistBackendError
+from torch.nn.parallel import DistributedDataParallel
 
-SHORT = timedelta(seconds=0.2)
+SHORT, LONG = timedelta(seconds=0.2), timedelta(seconds=60)
 
 
 def store():
     return dist.distributed_c10d._get_default_store()
+
+
+def set_timeout(timeout, group):
+    getattr(dist, "set_timeout", dist.distributed_c10d._set_pg_timeout)(timeout, group)
 
 
 def meet(name):
@@ -118,8 +126,38 @@ def test_a_backend_for_each_device(rank, size):
     assert dist.group.WORLD._get_backend(torch.device("cpu")).name() == "plait"
     check_sum()
     check_sum(dist.new_group([0, 1]))
-    if IS_ATTACHED:
-        assert dist.group.WORLD._get_backend(torch.device("cuda")).name() == "gloo"
+    assert dist.group.WORLD._get_backend(torch.device("cuda")).name() == "gloo"
+
+
+@on_ranks(2, backend="cuda:plait,cpu:gloo")
+def test_the_other_backend_gets_the_tensors_of_its_device(rank, size):
+    """With no GPU at hand, the devices change places."""
+    group = dist.new_group([0, 1])
+    check_sum(group)
+    gathered = torch.zeros(2)
+    dist.all_gather_single(gathered, torch.tensor([rank + 1.0]), group)
+    same(gathered, torch.tensor([1.0, 2.0]))
+    same(functional.all_reduce(gathered, "sum", group) + 0, 2 * gathered)
+    (dist.recv if rank else dist.send)(gathered[rank:][:1], 1 - rank, group)
+    assert gathered[rank] == 1
+
+    model = DistributedDataParallel(torch.nn.Linear(1, 1, bias=False), process_group=group)
+    model(torch.tensor([2.0 * rank])).backward()
+    assert model.module.weight.grad == 1
+    assert group._get_backend(torch.device("cuda"))._get_sequence_number_for_group() == 0
+
+    set_timeout(SHORT, group)
+    assert group._get_backend(torch.device("cpu")).options._timeout == SHORT
+    dist.destroy_process_group(group)
+    check_sum()
+
+
+@on_ranks(1, backend=None)
+def test_nccl_is_made_beside_it(rank, size):
+    """Only NCCL's own complaint, where there is no GPU, shows that it was not passed over."""
+    complaint = pytest.raises((ValueError, RuntimeError), match="(?i)nccl.*(GPU|CUDA)")
+    with nullcontext() if torch.cuda.is_available() else complaint:
+        dist.init_process_group("cpu:plait,cuda:nccl", store=dist.HashStore(), rank=0, world_size=1)
 
 
 @on_ranks(2)
@@ -181,8 +219,8 @@ def test_timeouts(rank, size):
         with pytest.raises(DistBackendError, match=r"did not finish in 0.2 s.*rank 1"):
             check_sum(short)
 
-        shortened.set_timeout(SHORT)
-        with pytest.raises(DistBackendError, match=r"timed out after 0.2 s"):
+        set_timeout(SHORT, shortened)
+        with pytest.raises(DistBackendError, match=r"did not finish in 0.2 s.*rank 1"):
             dist.recv(torch.ones(1), 1, shortened)
 
         with pytest.raises(DistBackendError, match=r"Ranks \[1\] did not reach"):
@@ -193,6 +231,42 @@ def test_timeouts(rank, size):
             work.wait(SHORT)
     meet("timed out")
     (dist.barrier(async_op=True) if rank else work).wait()
+
+
+@on_ranks(2)
+def test_a_timeout_can_be_lengthened(rank, size):
+    lengthened, patient = dist.new_group(timeout=SHORT), dist.new_group(timeout=SHORT)
+    clock = dist.new_group(timeout=4 * SHORT)
+    set_timeout(LONG, lengthened)
+    options = dist.AllreduceOptions()
+    options.timeout = LONG
+
+    if rank:
+        meet("outlasted")
+    tensors = torch.ones(1), torch.ones(1)
+    works = [lengthened.allreduce([tensors[0]]), patient.allreduce([tensors[1]], options)]
+    if not rank:
+        with pytest.raises(DistBackendError, match="did not finish"):
+            check_sum(clock)
+        meet("outlasted")
+    for work, tensor in zip(works, tensors, strict=True):
+        work.wait()
+        assert tensor == 2
+
+
+@on_ranks(2)
+def test_calls_in_flight_keep_their_own_timeouts(rank, size):
+    for first, second in (SHORT, LONG), (LONG, SHORT):
+        group = dist.new_group(timeout=first)
+        if not rank:
+            work = dist.irecv(torch.ones(1), 1, group)
+            set_timeout(second, group)
+            dist.irecv(torch.ones(1), 1, group)
+            with pytest.raises(DistBackendError, match=r"timed out after 0.2 s"):
+                work.wait()
+    with pytest.raises((ValueError, RuntimeError), match="cannot be negative"):
+        set_timeout(-SHORT, None)
+    meet("timed out")
 
 
 @on_ranks(2)

@@ -1,5 +1,6 @@
 """Importing this registers the torch.distributed backend "plait"."""
 
+import sys
 from ctypes import byref, c_uint64
 from typing import Any
 
@@ -10,10 +11,13 @@ from plait._library import library
 from plait.torch.backend import NAME, Backend
 from plait.torch.errors import check
 from plait.torch.group import Group, open_groups
+from plait.torch.mixed_group import MixedGroup, adapt_pytorch
 from plait.torch.rendezvous import join_job
 from plait.torch.whole_group import WholeGroup
 
 __all__ = ["counter", "register"]
+
+IS_ATTACHED = torch.__version__ >= "2.16.0a0"
 
 
 def create(request: Any, _backend_options: object) -> Backend | WholeGroup:
@@ -26,7 +30,14 @@ def create(request: Any, _backend_options: object) -> Backend | WholeGroup:
     else:
         group = Group(join_job(*place, request.timeout), request.timeout, is_job=True)
         group.is_default = not ranks
-    return (Backend if torch.__version__ >= "2.16.0a0" else WholeGroup)(group, *place)
+    if IS_ATTACHED:
+        return Backend(group, *place)
+
+    # These versions do not tell a backend of the others, so we look in _new_process_group_helper.
+    caller = sys._getframe(1).f_locals
+    if not caller["pg"]._device_types:
+        return WholeGroup(group, *place)
+    return MixedGroup(group, *place, caller["pg"], caller["backend_config"].device_backend_map)
 
 
 def register() -> None:
@@ -41,4 +52,6 @@ def counter(name: str) -> int:
     return value.value
 
 
+if not IS_ATTACHED:
+    adapt_pytorch()
 register()

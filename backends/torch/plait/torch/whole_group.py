@@ -3,6 +3,7 @@
 Before 2.16 a Python backend either cannot be attached, or has work that never reports that it is complete.
 """
 
+from datetime import timedelta
 from typing import Any
 
 from torch import Tensor
@@ -52,8 +53,11 @@ class WholeGroup(Member, c10d.ProcessGroup):
     def _get_backend_name(self) -> str:
         return self.getBackendName()
 
-    def _get_backend(self, _device: Any) -> "WholeGroup":
+    def _get_backend(self, _device: Any) -> Any:
         return self
+
+    def _set_default_timeout(self, timeout: timedelta) -> None:
+        self.set_timeout(timeout)
 
     def barrier(self, opts: Any = None) -> Work:
         return super().barrier(options(c10d.BarrierOptions, opts, "timeout"))
@@ -82,9 +86,15 @@ class WholeGroup(Member, c10d.ProcessGroup):
         return super().all_gather_single_coalesced(outputs, inputs, given)
 
     # The names before 2.14.
+    OLD_NAMES = (
+        "_allgather_base",
+        "allgather_into_tensor_coalesced",
+        "_reduce_scatter_base",
+        "reduce_scatter_tensor_coalesced",
+        "alltoall_base",
+    )
     _allgather_base = Member.all_gather_single
     allgather_into_tensor_coalesced = all_gather_single_coalesced
     _reduce_scatter_base = Member.reduce_scatter_single
     reduce_scatter_tensor_coalesced = Member.reduce_scatter_single_coalesced
     alltoall_base = Member.all_to_all_single
-    _set_default_timeout = Member.set_timeout
