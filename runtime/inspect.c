@@ -63,6 +63,10 @@ plait_status plait_inspect(const plait_config *config, plait_fact_fn *report, vo
     else
         report_network(&reporter, "within a host", &survey, transport);
     report_network(&reporter, "between hosts", &survey, transport);
+    report_choice(&reporter, "GPU memory", gpu_access_name(port_survey_gpu_access(&survey, &settings)),
+                  settings.gpu_memory == GPU_MEMORY_OFF
+                      ? "PLAIT_GPU_MEMORY is off."
+                      : "It needs RC, a budget of 3 QPs or more, and support on every rail.");
     report_choice(&reporter, "reduction kernels", reduce_kernels_best()->name,
                   "They are the widest that this CPU runs.");
     settings_report(&settings, report, user);

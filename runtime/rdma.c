@@ -20,6 +20,7 @@ struct rail_plan {
     uint32_t count;
     uint32_t nearest;
     uint64_t qps; /* On all rails together, like `memory`; NO_QP_LIMIT leaves it to the device. */
+    unsigned gpu_access;
     size_t memory;
     size_t lockable; /* For each rail: the kernel counts a page once for every device that registers it. */
 };
@@ -32,7 +33,12 @@ static struct rail_plan plan_rails(const struct runtime *runtime, const struct p
     uint64_t most = smaller(larger(lockable / VERBS_LOCKABLE_LEAST, 1), RAILS_MAX);
     struct rail_plan plan = {.qps = settings->max_qps == SETTING_UNSET ? NO_QP_LIMIT
                                                                        : (uint64_t)settings->max_qps,
+                             .gpu_access = port_survey_gpu_access(survey, settings),
                              .memory = (size_t)settings->max_memory};
+
+    /* Each rail then keeps a QP to flush with. They leave half of the budget, and two QPs, to carry. */
+    if (plan.gpu_access)
+        most = smaller(most, plan.qps / 2);
 
     for (const struct port *port = survey->ports; port < survey->ports + survey->count; port++) {
         if (!port->is_rail || plan.count == most)
@@ -41,6 +47,8 @@ static struct rail_plan plan_rails(const struct runtime *runtime, const struct p
             plan.nearest = plan.count;
         plan.ports[plan.count++] = port;
     }
+    if (plan.gpu_access && plan.qps != NO_QP_LIMIT)
+        plan.qps -= plan.count;
     plan.lockable = lockable / larger(plan.count, 1);
     return plan;
 }
@@ -63,6 +71,7 @@ static plait_status create_verbs(struct runtime *runtime, const struct rail_plan
                                          .logger = &runtime->logger,
                                          .seed = random_next(&runtime->random),
                                          .qps_max = plan->qps,
+                                         .gpu_access = plan->gpu_access,
                                          .lockable = plan->lockable,
                                          .max_memory = plan->memory / plan->count};
 
@@ -155,6 +164,12 @@ static plait_status open_ports(struct runtime *runtime, const struct port_survey
         return fail(
             PLAIT_ERROR_ARGUMENT,
             "PLAIT_TRANSPORT=rc needs PLAIT_MAX_QPS to be 2 or more. PLAIT_TRANSPORT=ud runs on one QP.");
+
+    if (runtime->settings.gpu_memory == GPU_MEMORY_ON && !port_survey_gpu_access(survey, &runtime->settings))
+        return fail(
+            PLAIT_ERROR_ARGUMENT,
+            "PLAIT_GPU_MEMORY=on needs PLAIT_TRANSPORT to be auto or rc, and PLAIT_MAX_QPS to be %d or more.",
+            GPU_BUDGET_LEAST);
 
     plait_status status = open_links(runtime, plan_rails(runtime, survey));
 

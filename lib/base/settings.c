@@ -39,6 +39,7 @@ struct setting {
 static const char *const transports[] = {"auto", "rc", "ud", "shm", "tcp", NULL};
 static const char *const connect_methods[] = {"auto", "cm", "direct", NULL};
 static const char *const remote_writes[] = {"strict", "narrow", "wide", NULL};
+static const char *const gpu_memories[] = {"off", "auto", "on", NULL};
 static const char *const policies[] = {"shared", "dedicated", NULL};
 static const char *const algorithms[] = {"auto",   "doubling", "halving", "ring",     "tree",
                                          "binary", "chain",    "bruck",   "pairwise", "hierarchical",
@@ -84,6 +85,9 @@ static const struct setting table[] = {
      .meaning = "What an RC peer can write to. strict is only the ranges that it is granted, each registered "
                 "for that time. narrow adds Plait's landing buffers while they are in use. wide adds all "
                 "allocated and registered memory, and so registers nothing for a message."},
+    {"PLAIT_GPU_MEMORY", FIELD(gpu_memory), KIND_CHOICE, true, "off", .choices = gpu_memories,
+     .meaning = "Whether GPU memory can be registered, which takes one of PLAIT_MAX_QPS on each rail. auto "
+                "needs dma-buf or peer memory on every rail. on takes peer memory for granted."},
     {"PLAIT_MAX_QPS", FIELD(max_qps), KIND_INTEGER, true, .least = 1, .most = 1 << 20,
      .meaning = "Hard cap on the QPs of this process, of every type and state. 1 needs datagrams. Unset "
                 "chooses from the device."},

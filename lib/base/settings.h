@@ -32,6 +32,11 @@ enum remote_write {
     REMOTE_WRITE_NARROW,
     REMOTE_WRITE_WIDE
 };
+enum gpu_memory {
+    GPU_MEMORY_OFF,
+    GPU_MEMORY_AUTO,
+    GPU_MEMORY_ON
+};
 enum policy {
     POLICY_SHARED,
     POLICY_DEDICATED
@@ -82,6 +87,7 @@ struct settings {
     int64_t service_level;
     int64_t pkey_index;
     int64_t remote_write;
+    int64_t gpu_memory;
     int64_t max_qps;
     int64_t policy;
     int64_t quota;

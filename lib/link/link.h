@@ -7,6 +7,7 @@
 #ifndef PLAIT_LINK_LINK_H
 #define PLAIT_LINK_LINK_H
 
+#include "lib/base/list.h"
 #include "lib/memory/region.h"
 
 #include <netinet/in.h>
@@ -80,6 +81,26 @@ struct link_send {
     uint32_t immediate;
 };
 
+/* The ways in which a NIC can reach a GPU's memory. */
+enum gpu_access {
+    GPU_BY_DMABUF = 1,
+    GPU_BY_PEER_MEMORY = 2,
+};
+
+/* A WRITE's completion reaches the host's memory, and may overtake its bytes on their way to a GPU. A flush
+ * waits for those. The caller sets `done`, and the rest is the link's. */
+struct link_flush {
+    void (*done)(struct link_flush *flush);
+    const void *address;
+    uint32_t unfinished_rails;
+    struct rail_flush {
+        struct list node;
+        struct link_flush *whole;
+        uint64_t writes; /* How many the rail had taken by then. */
+        uint32_t key;
+    } rails[RAILS_MAX];
+};
+
 struct link_ops {
     /* Returns NULL when out of memory. */
     struct channel *(*open)(struct link *link, void *owner, struct channel_wish wish);
@@ -108,6 +129,13 @@ struct link_ops {
     /* Optional. Destroys the QPs that it keeps for later channels, so that another rail can have their share.
      */
     void (*shed)(struct link *link);
+
+    /* Only with `gpu_access`. Makes all that has been `written` to `region` visible to the GPU that holds
+     * `address`. Returns false if there is nothing to wait for. Otherwise `done` follows, as an event. It
+     * needs no peer and cannot fail. It cannot be cancelled either: `flush` and the registration last until
+     * then. */
+    bool (*flush)(struct link *link, struct link_flush *flush, const struct region *region,
+                  const void *address);
 
     /* Optional. See PACKET_HELD. */
     void (*release)(struct channel *channel);
@@ -153,6 +181,8 @@ struct link {
     uint32_t paths_max;    /* How many different ways channels can take from one rail; 0 counts as 1. */
     uint32_t rail_count;   /* 0 on a link that is not RDMA. */
     uint32_t nearest_rail;
+    uint32_t rail_index; /* Its place in the link that joins it with others. */
+    unsigned gpu_access; /* Bits of enum gpu_access. 0 if it takes no GPU memory. */
     struct rail rails[RAILS_MAX];
     int data_fd; /* These two are negative on a simulated device. */
     int service_fd;

@@ -62,6 +62,7 @@ struct region region_part(const struct region *whole, char *start, size_t size)
 {
     return (struct region){.base = start,
                            .size = size,
+                           .is_gpu = whole->is_gpu,
                            .is_dmabuf = whole->is_dmabuf,
                            .dmabuf = whole->dmabuf,
                            .dmabuf_offset = whole->dmabuf_offset + (size_t)(start - whole->base)};

@@ -25,6 +25,7 @@ struct region {
     void *registration;
     bool is_in_heap;
     bool is_callers; /* The caller mapped it, and will unmap it. */
+    bool is_gpu;     /* The CPU must not touch it. */
     bool is_dmabuf;
     bool owns_dmabuf;
     int dmabuf;

@@ -87,6 +87,18 @@ static struct channel *rails_open(struct link *base, void *owner, struct channel
     return chosen->ops->open(chosen, owner, wish);
 }
 
+/* No rail finishes its part before the next poll. */
+static bool rails_flush(struct link *base, struct link_flush *flush, const struct region *region,
+                        const void *address)
+{
+    uint32_t unfinished = 0;
+
+    for_each_rail (each, base)
+        unfinished += (*each)->ops->flush(*each, flush, region, address);
+    flush->unfinished_rails = unfinished;
+    return unfinished;
+}
+
 static bool rails_poll(struct link *base)
 {
     bool busy = false;
@@ -164,6 +176,8 @@ static void add_rail(struct rails *rails, struct link *link)
     base->channels_max = (uint32_t)smaller(base->channels_max, link->channels_max);
     base->paths_max = (uint32_t)smaller(base->paths_max, link->paths_max);
     base->registrar.region_max = smaller(base->registrar.region_max, link->registrar.region_max);
+    base->gpu_access &= link->gpu_access;
+    link->rail_index = base->rail_count;
     base->rails[base->rail_count] = link->rails[0];
     rails->links[base->rail_count++] = link;
 }
@@ -175,6 +189,7 @@ static struct link_ops joined_ops(const struct link_ops *own)
 
     ops.open = rails_open;
     ops.shed = NULL;
+    ops.flush = own->flush ? rails_flush : NULL;
     ops.poll = rails_poll;
     ops.poll_due = own->poll_due ? rails_poll_due : NULL;
     ops.arm = rails_arm;

@@ -3,6 +3,7 @@
 #include "lib/link/sim/addresses.h"
 #include "lib/link/sim/async.h"
 #include "lib/link/sim/completions.h"
+#include "lib/link/sim/gpu.h"
 #include "lib/link/sim/handles.h"
 #include "lib/link/sim/memory.h"
 #include "lib/link/sim/qp.h"
@@ -19,6 +20,11 @@ enum {
 static size_t lockable_memory(const struct verbs_api *api)
 {
     return container_of(api, struct sim_host, api)->lockable_memory;
+}
+
+static bool has_peer_memory(const struct verbs_api *api)
+{
+    return container_of(api, struct sim_host, api)->has_peer_memory;
 }
 
 static const struct verbs_api simulated_verbs = {
@@ -50,6 +56,7 @@ static const struct verbs_api simulated_verbs = {
     .get_async_event = sim_get_async_event,
     .ack_async_event = sim_ack_async_event,
     .lockable_memory = lockable_memory,
+    .has_peer_memory = has_peer_memory,
 };
 
 static struct sim_profile overridden(struct sim_profile profile, const struct sim_host_options *options)
@@ -134,6 +141,8 @@ struct sim_host *sim_host_add(struct sim *sim, const struct sim_host_options *op
     host->qp_limit = given_or(options->qp_limit, UINT32_MAX);
     host->numbers.first = LOWEST_QP_NUMBER + sim_random_below(sim, QP_NUMBER_SPREAD);
     host->next_key = (uint32_t)random_next(&sim->random);
+    host->has_peer_memory = options->peer_memory;
+    list_init(&host->gpu_memories);
     list_init(&host->objects);
     table_init(&host->mrs);
     list_append(&sim->hosts, &host->node);
@@ -152,6 +161,7 @@ void sim_host_free(struct sim_host *host)
     for (uint32_t index = 0; index < host->device_count; index++)
         sim_timer_cancel(host->sim, &host->devices[index].turn);
 
+    sim_gpu_free_all(host);
     table_destroy(&host->mrs);
     free(host->numbers.slots);
     free(host);

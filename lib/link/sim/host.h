@@ -59,6 +59,8 @@ struct sim_host {
     uint32_t next_key;
     size_t lockable_memory;
     uint32_t qp_limit;
+    bool has_peer_memory;
+    struct list gpu_memories;
 
     struct sim_statistics statistics;
     uint64_t cpu_time_taken;

@@ -1,6 +1,9 @@
 #include "lib/link/sim/memory.h"
 
+#include "lib/link/sim/gpu.h"
+
 #include <errno.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -91,7 +94,7 @@ static int check_registration(const struct sim_device *device, size_t length, in
     return 0;
 }
 
-struct ibv_mr *sim_reg_mr(struct ibv_pd *pd, void *address, size_t length, int access)
+static struct ibv_mr *create_mr(struct ibv_pd *pd, void *address, size_t length, int access)
 {
     const struct sim_device *device = sim_device_of(pd->context);
     struct sim_host *host = device->host;
@@ -115,7 +118,8 @@ struct ibv_mr *sim_reg_mr(struct ibv_pd *pd, void *address, size_t length, int a
         .lkey = key,
         .rkey = key ^ REMOTE_KEY_BIT,
     };
-    mr->bytes = address;
+    mr->gpu = sim_gpu_find(host, (uintptr_t)address);
+    mr->bytes = mr->gpu ? sim_gpu_bytes(mr->gpu, (uintptr_t)address, length) : address;
     mr->access = (unsigned)access;
     table_insert(&host->mrs, &mr->entry, key);
     sim_pd_of(pd)->users++;
@@ -127,6 +131,16 @@ struct ibv_mr *sim_reg_mr(struct ibv_pd *pd, void *address, size_t length, int a
     statistics->cpu_time +=
         device->profile.register_time + pages_of(length) * device->profile.register_page_time;
     return &mr->verbs;
+}
+
+struct ibv_mr *sim_reg_mr(struct ibv_pd *pd, void *address, size_t length, int access)
+{
+    struct sim_host *host = sim_device_of(pd->context)->host;
+    const struct sim_gpu_memory *gpu = sim_gpu_find(host, (uintptr_t)address);
+
+    if (gpu && !(host->has_peer_memory && sim_gpu_bytes(gpu, (uintptr_t)address, length)))
+        return sim_no_object(EFAULT);
+    return create_mr(pd, address, length, access);
 }
 
 /* Any file that can be mapped stands in for a dma-buf. The device reaches it by a mapping of its own, so a
@@ -149,7 +163,7 @@ struct ibv_mr *sim_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t leng
     if (offset > (uint64_t)file.st_size || length > (uint64_t)file.st_size - offset)
         return sim_no_object(EINVAL);
 
-    struct ibv_mr *verbs = sim_reg_mr(pd, (void *)(uintptr_t)address, length, access);
+    struct ibv_mr *verbs = create_mr(pd, (void *)(uintptr_t)address, length, access);
 
     if (!verbs)
         return NULL;
@@ -180,6 +194,13 @@ int sim_dereg_mr(struct ibv_mr *verbs)
 
     sim_object_destroy(&mr->object);
     return 0;
+}
+
+void sim_mr_write(const struct sim_mr *mr, uint64_t address, const char *bytes, size_t length)
+{
+    memcpy(sim_mr_bytes(mr, address), bytes, length);
+    if (mr->gpu)
+        sim_gpu_note_write(mr->gpu, sim_device_of(mr->verbs.context), address, length);
 }
 
 struct sim_mr *sim_mr_find_local(struct ibv_pd *pd, uint32_t key)

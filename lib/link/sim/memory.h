@@ -16,6 +16,7 @@ struct sim_mr {
     struct table_entry entry;
     char *bytes; /* Where the device finds the first byte. */
     bool is_dmabuf;
+    struct sim_gpu_memory *gpu; /* NULL for the host's memory. */
     unsigned access;
     uint64_t users; /* Scatter and gather entries whose completion has not been polled. */
 };
@@ -30,6 +31,9 @@ int sim_dereg_mr(struct ibv_mr *verbs);
 /* The MR of `pd` whose local or remote key is `key`, or NULL. */
 struct sim_mr *sim_mr_find_local(struct ibv_pd *pd, uint32_t key);
 struct sim_mr *sim_mr_find_remote(struct ibv_pd *pd, uint32_t key);
+
+/* Stores a part of a WRITE. */
+void sim_mr_write(const struct sim_mr *mr, uint64_t address, const char *bytes, size_t length);
 
 static inline struct sim_pd *sim_pd_of(struct ibv_pd *pd)
 {

@@ -18,7 +18,7 @@ static void land(void *user)
     const struct sim_mr *mr = qp ? sim_mr_find_remote(qp->verbs.pd, burst->remote_key) : NULL;
 
     if (mr)
-        memcpy(sim_mr_bytes(mr, burst->remote_address + burst->offset), burst->bytes, burst->length);
+        sim_mr_write(mr, burst->remote_address + burst->offset, burst->bytes, burst->length);
     drop(burst);
 }
 

@@ -66,8 +66,9 @@ bool sim_requester_is_ready(const struct sim_qp *qp)
 
     const struct sim_send *oldest = sim_send_of(qp->sends.waiting.next);
 
-    /* Completions keep their order, so a faulty send fails only when those before it have finished. */
-    if (requester->current->work.status != IBV_WC_SUCCESS)
+    /* Completions keep their order, so a faulty send, or a READ, waits for those before it to finish. */
+    if (requester->current->work.status != IBV_WC_SUCCESS ||
+        requester->current->work.opcode == IBV_WC_RDMA_READ)
         return requester->current == oldest;
 
     uint64_t in_flight =
@@ -165,6 +166,20 @@ static struct sim_burst *make_burst(const struct sim_qp *qp, const struct sim_se
     return burst;
 }
 
+static void read_from_self(struct sim_qp *qp, struct sim_send *send)
+{
+    struct sim_requester *requester = &qp->requester;
+
+    send->work.status = sim_read_from_self(qp, send);
+    if (send->work.status != IBV_WC_SUCCESS)
+        return;
+
+    requester->acknowledged = requester->next = requester->highest = end_of(send);
+    requester->current = send_at(qp, send->work.node.next);
+    qp->responder.expected_psn = requester->next & SIM_24_BITS;
+    sim_qp_finish_send(qp, IBV_WC_SUCCESS);
+}
+
 void sim_requester_transmit(struct sim_qp *qp)
 {
     struct sim_requester *requester = &qp->requester;
@@ -172,6 +187,11 @@ void sim_requester_transmit(struct sim_qp *qp)
 
     if (send->work.status != IBV_WC_SUCCESS) {
         give_up(qp, send->work.status);
+        return;
+    }
+
+    if (send->work.opcode == IBV_WC_RDMA_READ) {
+        read_from_self(qp, send);
         return;
     }
 

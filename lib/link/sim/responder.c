@@ -1,7 +1,10 @@
 #include "lib/link/sim/transport.h"
 
 #include <stdlib.h>
-#include <string.h>
+
+enum {
+    GPU_LINE_BYTES = 128
+};
 
 static enum sim_answer fail_qp(struct sim_qp *qp, enum ibv_event_type event, enum sim_answer answer)
 {
@@ -74,13 +77,16 @@ static const char *write_problem(const struct sim_qp *qp, const struct sim_mr *m
 
 static void place(struct sim_qp *qp, const struct sim_mr *mr, const struct sim_burst *burst)
 {
+    if (mr->gpu && burst->is_last && burst->remote_address % GPU_LINE_BYTES)
+        qp->object.host->statistics.unaligned_gpu_writes++;
+
     if (mr->access & IBV_ACCESS_RELAXED_ORDERING) {
         sim_late_writes_add(qp, burst);
         return;
     }
 
     sim_late_writes_land(qp);
-    memcpy(sim_mr_bytes(mr, burst->remote_address + burst->offset), burst->bytes, burst->length);
+    sim_mr_write(mr, burst->remote_address + burst->offset, burst->bytes, burst->length);
 }
 
 static enum sim_answer accept_write(struct sim_qp *qp, const struct sim_burst *burst)

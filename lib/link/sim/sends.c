@@ -11,6 +11,13 @@ static bool is_write(enum ibv_wr_opcode opcode)
     return opcode == IBV_WR_RDMA_WRITE || opcode == IBV_WR_RDMA_WRITE_WITH_IMM;
 }
 
+static enum ibv_wc_opcode completion_opcode(enum ibv_wr_opcode opcode)
+{
+    if (opcode == IBV_WR_RDMA_READ)
+        return IBV_WC_RDMA_READ;
+    return is_write(opcode) ? IBV_WC_RDMA_WRITE : IBV_WC_SEND;
+}
+
 static int check_state(const struct sim_qp *qp)
 {
     struct sim_host *host = qp->object.host;
@@ -38,6 +45,15 @@ static int check_datagram(const struct sim_qp *qp, const struct ibv_send_wr *req
     return 0;
 }
 
+static int check_read(const struct sim_qp *qp, const struct ibv_send_wr *request)
+{
+    if (qp->route.peer != qp->device || qp->peer_number != qp->verbs.qp_num)
+        return sim_refuse(qp->object.host, EINVAL, "posted a READ from another QP, which is not simulated");
+    if (request->send_flags & IBV_SEND_INLINE)
+        return sim_refuse(qp->object.host, EINVAL, "posted an inline READ");
+    return 0;
+}
+
 static int check_request(const struct sim_qp *qp, const struct ibv_send_wr *request)
 {
     struct sim_host *host = qp->object.host;
@@ -50,6 +66,8 @@ static int check_request(const struct sim_qp *qp, const struct ibv_send_wr *requ
     if (error)
         return error;
 
+    if (request->opcode == IBV_WR_RDMA_READ)
+        return check_read(qp, request);
     if (!is_write(request->opcode) && request->opcode != IBV_WR_SEND &&
         request->opcode != IBV_WR_SEND_WITH_IMM)
         return sim_refuse(host, EINVAL, "posted opcode %d, which is not simulated", request->opcode);
@@ -91,10 +109,14 @@ static enum ibv_wc_status attach_data(struct sim_qp *qp, struct sim_send *send,
         return IBV_WC_SUCCESS;
     }
 
-    if (!sim_buffers_hold(&work->buffers, request->sg_list, request->num_sge, 0))
+    bool is_read = work->opcode == IBV_WC_RDMA_READ;
+
+    if (!sim_buffers_hold(&work->buffers, request->sg_list, request->num_sge,
+                          is_read ? IBV_ACCESS_LOCAL_WRITE : 0))
         return IBV_WC_LOC_PROT_ERR;
 
-    sim_buffers_watch(&work->buffers, (uint32_t)work->length);
+    if (!is_read)
+        sim_buffers_watch(&work->buffers, (uint32_t)work->length);
     return IBV_WC_SUCCESS;
 }
 
@@ -133,7 +155,7 @@ static int post_one(struct sim_qp *qp, const struct ibv_send_wr *request)
     work->qp_number = qp->verbs.qp_num;
     work->id = request->wr_id;
     work->length = length;
-    work->opcode = is_write(request->opcode) ? IBV_WC_RDMA_WRITE : IBV_WC_SEND;
+    work->opcode = completion_opcode(request->opcode);
     work->has_immediate =
         request->opcode == IBV_WR_SEND_WITH_IMM || request->opcode == IBV_WR_RDMA_WRITE_WITH_IMM;
     work->immediate = request->imm_data;

@@ -153,6 +153,7 @@ struct sim_host_options {
     uint32_t max_cq_entries;
     uint64_t max_mr_size;
 
+    bool peer_memory; /* reg_mr then takes GPU memory. */
     bool no_devices;
     uint32_t device_count; /* The default is one for each rail. */
     uint32_t first_rail;   /* That of the first device. Each further one is on the next rail, in a circle. */
@@ -204,10 +205,28 @@ struct sim_statistics {
     uint64_t async_events; /* Queued. */
     /* Taken from an SRQ by a QP that was reset or destroyed before they were polled. */
     uint64_t lost_receives;
+    uint64_t flush_reads;
+    uint64_t unaligned_gpu_writes; /* Arrived, and began at no multiple of 128 bytes. */
 };
 
 /* It stays valid, and current, as long as the simulation. */
 const struct sim_statistics *sim_host_statistics(const struct sim_host *host);
+
+/* GPU memory. The CPU faults at its address. What a NIC writes there, the GPU does not see until that NIC has
+ * read from the same allocation. */
+
+struct sim_gpu_memory;
+
+/* Zeros, which last as long as the simulation. Returns NULL when out of memory or descriptors. */
+struct sim_gpu_memory *sim_gpu_allocate(struct sim_host *host, size_t size);
+void *sim_gpu_address(const struct sim_gpu_memory *memory);
+
+/* Its offset 0 is at the address. The caller does not close it. */
+int sim_gpu_dmabuf(const struct sim_gpu_memory *memory);
+
+/* What a kernel on the GPU would do. */
+void sim_gpu_write(struct sim_gpu_memory *memory, size_t offset, const void *bytes, size_t length);
+void sim_gpu_read(const struct sim_gpu_memory *memory, size_t offset, void *bytes, size_t length);
 
 /* Links. A device is named by its place in its host's device list. Every index must exist. */
 

@@ -13,6 +13,8 @@ bool sim_requester_is_ready(const struct sim_qp *qp);
 void sim_requester_transmit(struct sim_qp *qp);
 void sim_requester_hear(const struct sim_burst *answer);
 
+enum ibv_wc_status sim_read_from_self(struct sim_qp *qp, const struct sim_send *send);
+
 /* Takes the burst. */
 void sim_responder_receive(struct sim_burst *burst);
 

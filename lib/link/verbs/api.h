@@ -47,6 +47,8 @@ struct verbs_api {
 
     /* The process's limit on lockable memory in bytes, or SIZE_MAX. */
     size_t (*lockable_memory)(const struct verbs_api *api);
+    /* Whether the kernel has a module through which reg_mr reaches a GPU's memory. */
+    bool (*has_peer_memory)(const struct verbs_api *api);
     bool has_rdma_cm;
 };
 

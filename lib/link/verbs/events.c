@@ -23,6 +23,7 @@ static void deliver(struct verbs_link *link, struct verbs_channel *channel, cons
     const struct link_events *events = link->base.events;
     void *owner = channel->base.owner;
 
+    link->writes += completion->opcode == IBV_WC_RECV_RDMA_WITH_IMM;
     if (completion->opcode == IBV_WC_RECV_RDMA_WITH_IMM)
         events->written(owner, be32toh(completion->imm_data), completion->byte_len);
     else if (completion->wc_flags & IBV_WC_WITH_IMM)
@@ -34,6 +35,11 @@ static void deliver(struct verbs_link *link, struct verbs_channel *channel, cons
 
 static void complete(struct verbs_link *link, const struct ibv_wc *completion)
 {
+    if (completion->wr_id == WORK_FLUSH) {
+        verbs_flush_complete(link, completion->status);
+        return;
+    }
+
     struct verbs_channel *channel = verbs_channel_find(link, completion->qp_num);
     bool is_send = completion->wr_id % WORK_KINDS == WORK_SEND;
 
@@ -147,5 +153,8 @@ uint64_t verbs_service(struct link *base, uint64_t now)
         verbs_cm_handle_events(link);
         verbs_cm_check_silence(link, now);
     }
-    return verbs_check_deadlines(link, now);
+
+    uint64_t flush_due = verbs_flush_check_deadline(link, now);
+
+    return smaller(flush_due, verbs_check_deadlines(link, now));
 }

@@ -90,6 +90,17 @@ struct shared_receive {
     uint64_t order; /* Of its latest posting. */
 };
 
+struct flusher {
+    struct ibv_qp *qp; /* Connected to itself. */
+    bool is_broken;
+    struct region sink;
+    struct list queue;       /* The first is being read, unless the rail is being waited out. */
+    unsigned failures;       /* Of the first. */
+    uint64_t settled_writes; /* So many of the link's need no flush. */
+    uint64_t settling_writes;
+    uint64_t settled_at; /* 0 until `service` has seen the failure. */
+};
+
 struct verbs_link {
     struct link base;
     struct ibv_cq *cq;
@@ -104,6 +115,8 @@ struct verbs_link {
     struct list open;
     struct list spare;
     uint32_t channel_count;
+    uint64_t writes; /* Those that have arrived. */
+    struct flusher flusher;
 
     struct buffer_pool receive_pool;
     uint32_t own_receive_count;
@@ -153,7 +166,8 @@ enum work_kind {
     WORK_SEND,
     WORK_SHARED_RECEIVE,
     WORK_OWN_RECEIVE,
-    WORK_KINDS = 4
+    WORK_FLUSH,
+    WORK_KINDS
 };
 
 static inline uint64_t work_id(enum work_kind kind, uint32_t number)
@@ -163,8 +177,11 @@ static inline uint64_t work_id(enum work_kind kind, uint32_t number)
 
 /* queue_pair.c */
 struct ibv_qp *verbs_create_qp(struct verbs_link *link, uint32_t inline_bytes);
+/* Returns 0 or an errno. */
+int verbs_init_qp(const struct verbs_link *link, struct ibv_qp *qp, unsigned access);
 struct channel *verbs_open(struct link *base, void *owner, struct channel_wish wish);
 plait_status verbs_prepare(struct channel *base);
+void verbs_fill_address(struct verbs_link *link, const struct ibv_qp *qp, struct verbs_address *local);
 void verbs_describe(struct channel *base, struct channel_address *out);
 void verbs_came_up(struct verbs_channel *channel);
 void verbs_fail(struct verbs_channel *channel, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -176,6 +193,17 @@ void verbs_connect(struct channel *base, const struct channel_address *remote,
                    const struct sockaddr_in6 *host, bool active);
 /* Takes the QP to RTS over the path in `ready`, which has the address, the peer's QP number and both PSNs. */
 bool verbs_start_qp(struct verbs_channel *channel, const struct ibv_qp_attr *ready);
+
+/* Takes a QP from INIT to RTS, with itself for a peer. Returns 0 or an errno. */
+int verbs_loop_qp(struct verbs_link *link, struct ibv_qp *qp);
+
+/* flush.c */
+plait_status verbs_flusher_start(struct verbs_link *link);
+void verbs_flusher_stop(struct verbs_link *link);
+bool verbs_flush(struct link *base, struct link_flush *flush, const struct region *region,
+                 const void *address);
+void verbs_flush_complete(struct verbs_link *link, enum ibv_wc_status status);
+uint64_t verbs_flush_check_deadline(struct verbs_link *link, uint64_t now);
 
 /* rdma_cm.c */
 plait_status verbs_cm_listen(struct verbs_link *link);

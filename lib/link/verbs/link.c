@@ -20,12 +20,20 @@ enum {
     SOFT_ROCE_SENDS = 256,
 };
 
+static int access_to(const struct region *region, bool remotely_writable)
+{
+    /* The caller's memory may be read-only. */
+    int local = region->is_callers ? 0 : IBV_ACCESS_LOCAL_WRITE;
+    /* Only the QP that flushes accepts a READ, so this gives peers nothing. */
+    int flushing = region->is_gpu ? IBV_ACCESS_REMOTE_READ : 0;
+
+    return flushing | (remotely_writable ? IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE : local);
+}
+
 static int enrol(struct registrar *registrar, struct region *region, bool remotely_writable)
 {
     struct verbs_link *link = container_of(registrar, struct verbs_link, base.registrar);
-    /* The caller's memory may be read-only. */
-    int local_access = region->is_callers ? 0 : IBV_ACCESS_LOCAL_WRITE;
-    int access = remotely_writable ? IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE : local_access;
+    int access = access_to(region, remotely_writable);
     struct ibv_mr *mr = region->is_dmabuf
                             ? link->api->reg_dmabuf_mr(link->device.pd, region->dmabuf_offset, region->size,
                                                        (uintptr_t)region->base, region->dmabuf, access)
@@ -67,6 +75,7 @@ static void verbs_destroy(struct link *base)
     list_for_each (node, &link->open)
         verbs_free_channel(container_of(node, struct verbs_channel, node));
     verbs_cm_stop(link);
+    verbs_flusher_stop(link);
 
     verbs_receives_stop(link);
     if (link->cq)
@@ -89,6 +98,7 @@ static const struct link_ops verbs_ops = {
     .post = verbs_post,
     .signal = verbs_signal,
     .shed = verbs_shed,
+    .flush = verbs_flush,
     .poll = verbs_poll,
     .arm = verbs_arm,
     .service = verbs_service,
@@ -100,7 +110,8 @@ static const struct link_ops verbs_ops = {
 static uint32_t choose_sizes(struct verbs_link *link, const struct ibv_device_attr *device)
 {
     struct registrar *registrar = &link->base.registrar;
-    uint64_t entries_max = (uint64_t)device->max_cqe;
+    uint32_t flushes = link->base.gpu_access ? 1 : 0;
+    uint64_t entries_max = (uint64_t)device->max_cqe - flushes;
     uint64_t budget = smaller((uint64_t)device->max_qp / DEFAULT_BUDGET_DIVISOR, DEFAULT_BUDGET_MAX);
     uint64_t receives = smaller(smaller((uint64_t)device->max_srq_wr, SHARED_RECEIVES_MAX), entries_max / 4);
 
@@ -132,7 +143,7 @@ static uint32_t choose_sizes(struct verbs_link *link, const struct ibv_device_at
         link->port.fabric == FABRIC_SOFT_ROCE ? SOFT_ROCE_SENDS : larger(SENDS_LEAST, 4 * budget);
 
     link->sends_max = (uint32_t)smaller(sends, entries_max - receives);
-    return link->sends_max + (uint32_t)receives;
+    return link->sends_max + (uint32_t)receives + flushes;
 }
 
 /* No attribute gives the inline limit: only creating a QP shows it. */
@@ -228,6 +239,8 @@ static plait_status start(struct verbs_link *link, size_t lockable)
 
     plait_status status = create_queues(link);
 
+    if (status == PLAIT_OK && link->base.gpu_access)
+        status = verbs_flusher_start(link);
     if (status == PLAIT_OK)
         status = start_rdma_cm(link);
     return status == PLAIT_OK ? gather_descriptors(link) : status;
@@ -248,6 +261,7 @@ plait_status verbs_link_create(const struct verbs_link_options *options, struct 
         .paths_max = port_flow_labels(options->port),
         .rail_count = 1,
         .rails = {port_rail(options->port)},
+        .gpu_access = options->gpu_access,
         .data_fd = -1,
         .service_fd = -1,
         .registrar = {.enrol = enrol, .withdraw = withdraw, .numa_node = options->port->numa_node},
@@ -265,6 +279,7 @@ plait_status verbs_link_create(const struct verbs_link_options *options, struct 
     list_init(&link->closing);
     list_init(&link->open);
     list_init(&link->spare);
+    list_init(&link->flusher.queue);
 
     plait_status status = start(link, options->lockable);
 

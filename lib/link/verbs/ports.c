@@ -95,6 +95,22 @@ plait_status port_survey_take(const struct verbs_api *api, const struct settings
     return PLAIT_OK;
 }
 
+unsigned port_survey_gpu_access(const struct port_survey *survey, const struct settings *settings)
+{
+    bool has_rc = settings->transport == TRANSPORT_AUTO || settings->transport == TRANSPORT_RC;
+    bool has_room = settings->max_qps == SETTING_UNSET || settings->max_qps >= GPU_BUDGET_LEAST;
+    unsigned access = GPU_BY_DMABUF | GPU_BY_PEER_MEMORY;
+
+    if (settings->gpu_memory == GPU_MEMORY_OFF || !survey->chosen || !has_rc || !has_room)
+        return 0;
+
+    for (const struct port *port = survey->ports; port < survey->ports + survey->count; port++) {
+        if (port->is_rail)
+            access &= port->gpu_access;
+    }
+    return settings->gpu_memory == GPU_MEMORY_ON ? access | GPU_BY_PEER_MEMORY : access;
+}
+
 void port_refresh(struct port *port, const struct verbs_api *api, struct ibv_context *context,
                   int64_t gid_index)
 {

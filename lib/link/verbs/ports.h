@@ -15,6 +15,10 @@ enum fabric {
     FABRIC_INFINIBAND
 };
 
+enum {
+    GPU_BUDGET_LEAST = 3 /* A QP that flushes, and two that carry. */
+};
+
 struct port {
     char device[IBV_SYSFS_NAME_MAX];
     uint8_t number;    /* 0 if the whole device was passed over. */
@@ -24,6 +28,8 @@ struct port {
     enum fabric fabric;
     struct ibv_port_attr attributes;
     struct ibv_gid_entry gid; /* All zero if it has none. */
+    uint64_t guid;            /* The device's. */
+    unsigned gpu_access;
     int max_qps;
     int numa_node; /* Negative if unknown. */
 };
@@ -47,6 +53,12 @@ void port_survey_report(const struct port_survey *survey, plait_fact_fn *report,
 
 /* "Soft-RoCE", "RoCE", "InfiniBand" or "no RDMA". */
 const char *fabric_name(enum fabric fabric);
+
+/* "none", "dma-buf", "peer memory" or "dma-buf and peer memory". */
+const char *gpu_access_name(unsigned access);
+
+/* The ways to GPU memory that the rails all offer and the settings allow. */
+unsigned port_survey_gpu_access(const struct port_survey *survey, const struct settings *settings);
 
 /* Chooses a port's GID by type and address, or takes entry `index` unless that is SETTING_UNSET. */
 bool gid_choose(const struct verbs_api *api, struct ibv_context *context, uint8_t port,

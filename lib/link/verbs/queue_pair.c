@@ -52,29 +52,50 @@ struct channel *verbs_open(struct link *base, void *owner, struct channel_wish w
     return &channel->base;
 }
 
-plait_status verbs_prepare(struct channel *base)
+int verbs_init_qp(const struct verbs_link *link, struct ibv_qp *qp, unsigned access)
 {
-    struct verbs_link *link = verbs_link_of(base->link);
-    struct verbs_channel *channel = verbs_channel_of(base);
     struct ibv_qp_attr attributes = {
         .qp_state = IBV_QPS_INIT,
         .pkey_index = (uint16_t)link->settings->pkey_index,
         .port_num = link->port.number,
-        .qp_access_flags = IBV_ACCESS_REMOTE_WRITE,
+        .qp_access_flags = access,
     };
+
+    return link->api->modify_qp(qp, &attributes,
+                                IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
+}
+
+plait_status verbs_prepare(struct channel *base)
+{
+    struct verbs_link *link = verbs_link_of(base->link);
+    struct verbs_channel *channel = verbs_channel_of(base);
 
     if (!channel->qp)
         channel->qp = verbs_create_qp(link, link->base.inline_max);
     if (!channel->qp)
         return fail(PLAIT_ERROR_RESOURCE, "%s refused a queue pair: %s.", link->base.name, strerror(errno));
 
-    int error = link->api->modify_qp(channel->qp, &attributes,
-                                     IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
+    int error = verbs_init_qp(link, channel->qp, IBV_ACCESS_REMOTE_WRITE);
 
     if (error)
         return fail(PLAIT_ERROR_DEVICE, "Cannot initialise a queue pair on %s: %s.", link->base.name,
                     strerror(error));
     return verbs_receives_prepare(channel);
+}
+
+void verbs_fill_address(struct verbs_link *link, const struct ibv_qp *qp, struct verbs_address *local)
+{
+    memset(local, 0, sizeof *local);
+    local->gid = link->port.gid.gid;
+    local->cm_ip = link->cm_address.sin6_addr;
+    local->cookie = random_next(&link->random);
+    local->qp_number = qp->qp_num;
+    /* A fresh one each time, so that the last connection's stray packets mean nothing to this one. */
+    local->first_psn = random_next(&link->random) & PSN_MASK;
+    local->lid = link->port.attributes.lid;
+    local->cm_port = link->cm_offered ? link->cm_address.sin6_port : 0;
+    local->mtu = (uint8_t)link->port.attributes.active_mtu;
+    local->needs_grh = !!(link->port.attributes.flags & IBV_QPF_GRH_REQUIRED);
 }
 
 void verbs_describe(struct channel *base, struct channel_address *out)
@@ -88,18 +109,7 @@ void verbs_describe(struct channel *base, struct channel_address *out)
     channel->listed_by_number = true;
     verbs_receives_adopt(channel);
 
-    memset(local, 0, sizeof *local);
-    local->gid = link->port.gid.gid;
-    local->cm_ip = link->cm_address.sin6_addr;
-    local->cookie = random_next(&link->random);
-    local->qp_number = channel->qp->qp_num;
-    /* A fresh one each time, so that the last connection's stray packets mean nothing to this one. */
-    local->first_psn = random_next(&link->random) & PSN_MASK;
-    local->lid = link->port.attributes.lid;
-    local->cm_port = link->cm_offered ? link->cm_address.sin6_port : 0;
-    local->mtu = (uint8_t)link->port.attributes.active_mtu;
-    local->needs_grh = !!(link->port.attributes.flags & IBV_QPF_GRH_REQUIRED);
-
+    verbs_fill_address(link, channel->qp, local);
     memset(out, 0, sizeof *out);
     memcpy(out, local, sizeof *local);
 }

@@ -3,6 +3,7 @@
 #include "lib/link/verbs/survey.h"
 #include "lib/topology/numa.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -75,6 +76,31 @@ static void examine_port(const struct verbs_api *api, struct ibv_context *contex
         set_problem(port, "it has no GID, so give its network interface an IP address");
 }
 
+/* No attribute tells of dma-bufs. A device that takes them finds fault with the descriptor instead. */
+static bool takes_dmabufs(const struct verbs_api *api, struct ibv_context *context)
+{
+    struct ibv_pd *pd = api->alloc_pd(context);
+
+    if (!pd)
+        return false;
+
+    api->reg_dmabuf_mr(pd, 0, 0, 0, -1, 0);
+
+    bool is_supported = errno != EOPNOTSUPP && errno != EPROTONOSUPPORT;
+
+    api->dealloc_pd(pd);
+    return is_supported;
+}
+
+/* Soft-RoCE moves bytes with the CPU, whatever the kernel has loaded. */
+static unsigned gpu_access_of(const struct verbs_api *api, struct ibv_context *context, enum fabric fabric)
+{
+    if (fabric == FABRIC_NONE || fabric == FABRIC_SOFT_ROCE)
+        return 0;
+    return (takes_dmabufs(api, context) ? GPU_BY_DMABUF : 0) |
+           (api->has_peer_memory(api) ? GPU_BY_PEER_MEMORY : 0);
+}
+
 static plait_status add_ports(struct port_survey *survey, const struct verbs_api *api,
                               struct ibv_context *context, const struct device_filter *filter,
                               int64_t gid_index, struct port *whole)
@@ -98,6 +124,8 @@ static plait_status add_ports(struct port_survey *survey, const struct verbs_api
         port.number = (uint8_t)number;
         port.max_qps = device.max_qp;
         examine_port(api, context, &device, gid_index, &port);
+        port.guid = be64toh(device.node_guid);
+        port.gpu_access = gpu_access_of(api, context, port.fabric);
         if (!device_filter_admits(filter, port.device, port.number))
             exclude(&port);
 

@@ -3,6 +3,7 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -143,6 +144,18 @@ static const char *state_name(enum ibv_port_state state)
     return (unsigned)state <= IBV_PORT_ACTIVE_DEFER ? names[state] : "unknown";
 }
 
+const char *gpu_access_name(unsigned access)
+{
+    static const char *const names[] = {
+        [0] = "none",
+        [GPU_BY_DMABUF] = "dma-buf",
+        [GPU_BY_PEER_MEMORY] = "peer memory",
+        [GPU_BY_DMABUF | GPU_BY_PEER_MEMORY] = "dma-buf and peer memory",
+    };
+
+    return names[access];
+}
+
 static void report_number(plait_fact_fn *report, void *user, const char *item, const char *field, int number)
 {
     char text[16];
@@ -155,7 +168,9 @@ static void report_attributes(const struct port *port, const char *item, plait_f
 {
     enum ibv_mtu mtu = port->attributes.active_mtu;
     char gid[GID_TEXT_MAX];
+    char guid[17];
 
+    snprintf(guid, sizeof guid, "%016" PRIx64, port->guid);
     report(user, "port", item, "state", state_name(port->attributes.state));
     report(user, "port", item, "link layer", port->fabric == FABRIC_INFINIBAND ? "InfiniBand" : "Ethernet");
     report(user, "port", item, "fabric", fabric_name(port->fabric));
@@ -163,6 +178,8 @@ static void report_attributes(const struct port *port, const char *item, plait_f
     report(user, "port", item, "GID", gid_text(&port->gid, gid));
     report_number(report, user, item, "NUMA node", port->numa_node);
     report_number(report, user, item, "max QPs", port->max_qps);
+    report(user, "port", item, "GUID", guid);
+    report(user, "port", item, "GPU memory", gpu_access_name(port->gpu_access));
 }
 
 void port_survey_report(const struct port_survey *survey, plait_fact_fn *report, void *user)

@@ -103,6 +103,15 @@ static size_t lockable_memory(const struct verbs_api *api)
     return limit.rlim_cur;
 }
 
+/* The files that NCCL looks for: of nvidia_peermem, and of its two forerunners. */
+static bool has_peer_memory(const struct verbs_api *api)
+{
+    (void)api;
+    return access("/sys/module/nvidia_peermem/version", F_OK) == 0 ||
+           access("/sys/kernel/mm/memory_peers/nv_mem/version", F_OK) == 0 ||
+           access("/sys/kernel/mm/memory_peers/nv_mem_nc/version", F_OK) == 0;
+}
+
 const struct verbs_api system_verbs = {
     .get_device_list = get_device_list,
     .free_device_list = ibv_free_device_list,
@@ -137,5 +146,6 @@ const struct verbs_api system_verbs = {
     .ack_async_event = ibv_ack_async_event,
 
     .lockable_memory = lockable_memory,
+    .has_peer_memory = has_peer_memory,
     .has_rdma_cm = true,
 };

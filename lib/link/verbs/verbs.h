@@ -9,6 +9,9 @@
 /* How long a closed QP waits for the device to say that it takes no more receives. */
 #define VERBS_FENCE_WAIT (500 * MILLISECOND)
 
+/* How long a rail that cannot read a GPU's memory is given for its last WRITEs to get there. */
+#define VERBS_SETTLING_TIME SECOND
+
 struct verbs_link_options {
     const struct verbs_api *api;
     const struct port *port;
@@ -18,6 +21,7 @@ struct verbs_link_options {
     uint64_t qps_max; /* Its shares of the budget, of the locked-memory limit and of PLAIT_MAX_MEMORY. */
     size_t lockable;
     size_t max_memory;
+    unsigned gpu_access; /* With any, it keeps one QP beyond `qps_max`, to flush with. */
 };
 
 #define NO_QP_LIMIT UINT64_MAX /* The link then chooses a budget that suits its device. */

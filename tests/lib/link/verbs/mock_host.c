@@ -51,6 +51,7 @@ static struct mock_device *device_of(struct ibv_context *context)
 
 static int close_device(struct ibv_context *context)
 {
+    ck_assert_ptr_null(device_of(context)->pd.context);
     device_of(context)->closes++;
     return 0;
 }
@@ -81,6 +82,33 @@ static int query_gid(struct ibv_context *context, uint8_t port, uint32_t index, 
     return 0;
 }
 
+static struct ibv_pd *alloc_pd(struct ibv_context *context)
+{
+    ck_assert_ptr_null(device_of(context)->pd.context);
+    device_of(context)->pd.context = context;
+    return &device_of(context)->pd;
+}
+
+static int dealloc_pd(struct ibv_pd *pd)
+{
+    pd->context = NULL;
+    return 0;
+}
+
+static struct ibv_mr *reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t length, uint64_t address,
+                                    int fd, int access)
+{
+    (void)offset, (void)length, (void)address, (void)access;
+    ck_assert_int_eq(fd, -1);
+    errno = device_of(pd->context)->dmabuf_error;
+    return NULL;
+}
+
+static bool has_peer_memory(const struct verbs_api *api)
+{
+    return container_of(api, struct mock_host, api)->has_peer_memory;
+}
+
 void mock_host_init(struct mock_host *host)
 {
     *host = (struct mock_host){0};
@@ -92,6 +120,10 @@ void mock_host_init(struct mock_host *host)
         .query_device = query_device,
         .query_port = query_port,
         .query_gid = query_gid,
+        .alloc_pd = alloc_pd,
+        .dealloc_pd = dealloc_pd,
+        .reg_dmabuf_mr = reg_dmabuf_mr,
+        .has_peer_memory = has_peer_memory,
     };
 }
 
@@ -103,6 +135,7 @@ static struct mock_device *add_device(struct mock_host *host, const char *name, 
 
     snprintf(mock->device.name, sizeof mock->device.name, "%s", name);
     mock->device.transport_type = IBV_TRANSPORT_IB;
+    mock->dmabuf_error = EOPNOTSUPP;
     mock->attributes =
         (struct ibv_device_attr){.vendor_id = vendor, .phys_port_cnt = 1, .max_qp = MOCK_MAX_QPS};
 

@@ -27,6 +27,8 @@ struct mock_device {
     struct ibv_context context;
     struct ibv_device_attr attributes;
     struct mock_port ports[2];
+    struct ibv_pd pd;
+    int dmabuf_error; /* Of registering a descriptor that is none. */
     int open_error;
     int query_error;
     int opens;
@@ -38,6 +40,7 @@ struct mock_host {
     struct mock_device devices[MOCK_DEVICES_MAX];
     int count;
     int list_error;
+    bool has_peer_memory;
 };
 
 void mock_host_init(struct mock_host *host);

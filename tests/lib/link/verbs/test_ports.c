@@ -273,8 +273,49 @@ START_TEST(the_report_has_every_fact)
                            "nic1:1 GID=::ffff:192.0.2.1 (index 3, RoCE v2)\n"
                            "nic1:1 NUMA node=unknown\n"
                            "nic1:1 max QPs=4000\n"
+                           "nic1:1 GUID=0000000000000000\n"
+                           "nic1:1 GPU memory=none\n"
                            "nic1:1 rail=yes\n"
                            "nic1:1 chosen=yes\n");
+}
+END_TEST
+
+static unsigned gpu_access(void)
+{
+    choose(0);
+    return port_survey_gpu_access(&survey, &settings);
+}
+
+START_TEST(gpu_memory_needs_the_setting_and_every_rail)
+{
+    struct mock_device *first = add_hardware("nic0");
+    struct mock_device *second = add_hardware("nic1");
+
+    first->dmabuf_error = second->dmabuf_error = EBADF;
+    ck_assert_uint_eq(gpu_access(), 0);
+    set("PLAIT_GPU_MEMORY", "auto");
+    ck_assert_uint_eq(gpu_access(), GPU_BY_DMABUF);
+    host.has_peer_memory = true;
+    ck_assert_uint_eq(gpu_access(), GPU_BY_DMABUF | GPU_BY_PEER_MEMORY);
+    second->dmabuf_error = _i ? EOPNOTSUPP : EPROTONOSUPPORT;
+    ck_assert_uint_eq(gpu_access(), GPU_BY_PEER_MEMORY);
+    host.has_peer_memory = false;
+    ck_assert_uint_eq(gpu_access(), 0);
+    set("PLAIT_DEVICES", "nic0");
+    ck_assert_uint_eq(gpu_access(), GPU_BY_DMABUF);
+    set(_i ? "PLAIT_MAX_QPS" : "PLAIT_TRANSPORT", _i ? "2" : "ud");
+    ck_assert_uint_eq(gpu_access(), 0);
+}
+END_TEST
+
+START_TEST(soft_roce_takes_gpu_memory_only_if_told_to)
+{
+    mock_add_roce(&host, "rxe0", 0xffffff);
+    host.has_peer_memory = true;
+    set("PLAIT_GPU_MEMORY", "auto");
+    ck_assert_uint_eq(gpu_access(), 0);
+    set("PLAIT_GPU_MEMORY", "on");
+    ck_assert_uint_eq(gpu_access(), GPU_BY_PEER_MEMORY);
 }
 END_TEST
 
@@ -300,5 +341,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, ranks_take_turns_among_equal_ports);
     tcase_add_loop_test(tests, the_nearest_usable_port_is_chosen, 0, 2);
     tcase_add_test(tests, the_report_has_every_fact);
+    tcase_add_loop_test(tests, gpu_memory_needs_the_setting_and_every_rail, 0, 2);
+    tcase_add_test(tests, soft_roce_takes_gpu_memory_only_if_told_to);
     tcase_add_test(tests, this_host_gets_a_port_or_advice_from_libibverbs);
 }
