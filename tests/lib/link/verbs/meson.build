@@ -12,3 +12,6 @@ endforeach
 test('verbs-system',
   executable('test_system', 'test_system.c', link_args: wrapped_verbs, dependencies: test_dependency),
   suite: 'unit', timeout: 120)
+
+test('verbs-flush', executable('test_flush', 'test_flush.c', dependencies: [test_dependency, sim_dependency]),
+  suite: 'unit', timeout: 120)
