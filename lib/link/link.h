@@ -91,7 +91,11 @@ enum gpu_access {
  * waits for those. The caller sets `done`, and the rest is the link's. */
 struct link_flush {
     void (*done)(struct link_flush *flush);
-    const void *address;
+    bool has_failed; /* Only a copy can. */
+    const char *address;
+    const char *source; /* These three are of what is left of a copy. */
+    uint32_t source_key;
+    size_t length;
     uint32_t unfinished_rails;
     struct rail_flush {
         struct list node;
@@ -136,6 +140,11 @@ struct link_ops {
      * then. */
     bool (*flush)(struct link *link, struct link_flush *flush, const struct region *region,
                   const void *address);
+
+    /* Likewise. Has the NIC copy at least a byte within this process, by WRITEs that a flush then covers.
+     * `to` must be remotely writable. `done` always follows, with `has_failed` set if the rail gave up. */
+    void (*copy)(struct link *link, struct link_flush *copy, const struct region *to_region, void *to,
+                 const struct region *from_region, const void *from, size_t length);
 
     /* Optional. See PACKET_HELD. */
     void (*release)(struct channel *channel);

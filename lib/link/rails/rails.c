@@ -99,6 +99,14 @@ static bool rails_flush(struct link *base, struct link_flush *flush, const struc
     return unfinished;
 }
 
+static void rails_copy(struct link *base, struct link_flush *copy, const struct region *to_region, void *to,
+                       const struct region *from_region, const void *from, size_t length)
+{
+    struct link *nearest = rails_of(base)->links[base->nearest_rail];
+
+    nearest->ops->copy(nearest, copy, to_region, to, from_region, from, length);
+}
+
 static bool rails_poll(struct link *base)
 {
     bool busy = false;
@@ -190,6 +198,7 @@ static struct link_ops joined_ops(const struct link_ops *own)
     ops.open = rails_open;
     ops.shed = NULL;
     ops.flush = own->flush ? rails_flush : NULL;
+    ops.copy = own->copy ? rails_copy : NULL;
     ops.poll = rails_poll;
     ops.poll_due = own->poll_due ? rails_poll_due : NULL;
     ops.arm = rails_arm;

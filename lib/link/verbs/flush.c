@@ -1,6 +1,6 @@
 /* Flushes WRITEs to a GPU by reading a byte back through the same NIC: on PCIe a read does not overtake
  * writes. The QP is connected to itself and outside the pool, so a flush waits for neither a peer nor a slot.
- */
+ * It also copies between two buffers of this process, which the CPU may not touch. */
 #include "lib/base/clock.h"
 #include "lib/link/verbs/internal.h"
 
@@ -9,12 +9,13 @@
 #include <unistd.h>
 
 enum {
+    GPU_LINE_BYTES = 128,
     ATTEMPTS = 2 /* The first may only find that the QP broke while it was idle. */
 };
 
 static int connect_qp(struct verbs_link *link)
 {
-    int error = verbs_init_qp(link, link->flusher.qp, IBV_ACCESS_REMOTE_READ);
+    int error = verbs_init_qp(link, link->flusher.qp, IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE);
 
     return error ? error : verbs_loop_qp(link, link->flusher.qp);
 }
@@ -52,17 +53,26 @@ static struct rail_flush *first_of(const struct flusher *flusher)
     return list_is_empty(&flusher->queue) ? NULL : container_of(flusher->queue.next, struct rail_flush, node);
 }
 
-static int post_read(const struct flusher *flusher, const struct rail_flush *part)
+static uint32_t next_piece(const struct verbs_link *link, const struct link_flush *copy)
 {
+    return (uint32_t)smaller(copy->length, round_down(link->base.write_max, GPU_LINE_BYTES));
+}
+
+static int post(const struct verbs_link *link, const struct rail_flush *part)
+{
+    const struct flusher *flusher = &link->flusher;
+    const struct link_flush *whole = part->whole;
+    struct ibv_sge source = {
+        .addr = (uintptr_t)whole->source, .length = next_piece(link, whole), .lkey = whole->source_key};
     struct ibv_sge sink = {
         .addr = (uintptr_t)flusher->sink.base, .length = 1, .lkey = flusher->sink.local_key};
     struct ibv_send_wr request = {
         .wr_id = WORK_FLUSH,
-        .sg_list = &sink,
+        .sg_list = whole->length ? &source : &sink,
         .num_sge = 1,
-        .opcode = IBV_WR_RDMA_READ,
+        .opcode = whole->length ? IBV_WR_RDMA_WRITE : IBV_WR_RDMA_READ,
         .send_flags = IBV_SEND_SIGNALED,
-        .wr.rdma = {.remote_addr = (uintptr_t)part->whole->address, .rkey = part->key},
+        .wr.rdma = {.remote_addr = (uintptr_t)whole->address, .rkey = part->key},
     };
     struct ibv_send_wr *refused;
 
@@ -93,11 +103,12 @@ static void note_failure(struct verbs_link *link, const char *reason)
     flusher->settling_writes = link->writes;
     flusher->settled_at = 0;
     log_write(link->logger, LOG_WARN,
-              "%s cannot read GPU memory to flush it (%s). Waiting a second for what it has written instead.",
+              "%s cannot reach GPU memory to flush or copy it (%s). Waiting a second for what it has written "
+              "instead.",
               link->base.name, reason);
 }
 
-static void read_first(struct verbs_link *link)
+static void start_first(struct verbs_link *link)
 {
     struct flusher *flusher = &link->flusher;
 
@@ -105,41 +116,76 @@ static void read_first(struct verbs_link *link)
         int error = flusher->is_broken ? reconnect(link) : 0;
 
         if (!error)
-            error = post_read(flusher, first_of(flusher));
+            error = post(link, first_of(flusher));
         if (!error)
             return;
         note_failure(link, strerror(error));
     }
 }
 
+static void enqueue(struct verbs_link *link, struct link_flush *whole, const struct region *region,
+                    const void *address)
+{
+    uint32_t rail = link->base.rail_index;
+    struct rail_flush *part = &whole->rails[rail];
+
+    whole->address = address;
+    whole->unfinished_rails = 1;
+    part->whole = whole;
+    part->writes = link->writes;
+    part->key = region->rail_keys ? region->rail_keys->remote[rail] : region->remote_key;
+    list_append(&link->flusher.queue, &part->node);
+    if (first_of(&link->flusher) == part)
+        start_first(link);
+}
+
 bool verbs_flush(struct link *base, struct link_flush *flush, const struct region *region,
                  const void *address)
 {
     struct verbs_link *link = verbs_link_of(base);
-    struct rail_flush *part = &flush->rails[base->rail_index];
 
     if (link->writes == link->flusher.settled_writes)
         return false;
 
-    flush->address = address;
-    flush->unfinished_rails = 1;
-    part->whole = flush;
-    part->writes = link->writes;
-    part->key = region->rail_keys ? region->rail_keys->remote[base->rail_index] : region->remote_key;
-    list_append(&link->flusher.queue, &part->node);
-    if (first_of(&link->flusher) == part)
-        read_first(link);
+    flush->source = NULL;
+    flush->source_key = 0;
+    flush->length = 0;
+    enqueue(link, flush, region, address);
     return true;
 }
 
-/* The next READ starts first, because `done` may ask for another flush. */
+void verbs_copy(struct link *base, struct link_flush *copy, const struct region *to_region, void *to,
+                const struct region *from_region, const void *from, size_t length)
+{
+    const struct rail_keys *keys = from_region->rail_keys;
+
+    copy->source = from;
+    copy->source_key = keys ? keys->local[base->rail_index] : from_region->local_key;
+    copy->length = length;
+    enqueue(verbs_link_of(base), copy, to_region, to);
+}
+
+/* Returns whether any of it is left. */
+static bool advance_copy(struct verbs_link *link, struct link_flush *copy)
+{
+    uint32_t piece = next_piece(link, copy);
+
+    link->writes++;
+    copy->address += piece;
+    copy->source += piece;
+    copy->length -= piece;
+    return copy->length;
+}
+
+/* The next one starts first, because `done` may ask for another flush. */
 static void finish(struct verbs_link *link, struct list *finished)
 {
     link->flusher.failures = 0;
-    read_first(link);
+    start_first(link);
     while (!list_is_empty(finished)) {
         struct link_flush *flush = container_of(list_pop(finished), struct rail_flush, node)->whole;
 
+        flush->has_failed = flush->length;
         if (!--flush->unfinished_rails)
             flush->done(flush);
     }
@@ -151,12 +197,15 @@ void verbs_flush_complete(struct verbs_link *link, enum ibv_wc_status status)
 
     if (status != IBV_WC_SUCCESS) {
         note_failure(link, ibv_wc_status_str(status));
-        read_first(link);
+        start_first(link);
         return;
     }
 
+    struct link_flush *whole = first_of(&link->flusher)->whole;
+
     list_init(&finished);
-    list_append(&finished, list_pop(&link->flusher.queue));
+    if (!whole->length || !advance_copy(link, whole))
+        list_append(&finished, list_pop(&link->flusher.queue));
     finish(link, &finished);
 }
 

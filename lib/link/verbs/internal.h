@@ -94,7 +94,7 @@ struct flusher {
     struct ibv_qp *qp; /* Connected to itself. */
     bool is_broken;
     struct region sink;
-    struct list queue;       /* The first is being read, unless the rail is being waited out. */
+    struct list queue;       /* The first is under way, unless the rail is being waited out. */
     unsigned failures;       /* Of the first. */
     uint64_t settled_writes; /* So many of the link's need no flush. */
     uint64_t settling_writes;
@@ -202,6 +202,8 @@ plait_status verbs_flusher_start(struct verbs_link *link);
 void verbs_flusher_stop(struct verbs_link *link);
 bool verbs_flush(struct link *base, struct link_flush *flush, const struct region *region,
                  const void *address);
+void verbs_copy(struct link *base, struct link_flush *copy, const struct region *to_region, void *to,
+                const struct region *from_region, const void *from, size_t length);
 void verbs_flush_complete(struct verbs_link *link, enum ibv_wc_status status);
 uint64_t verbs_flush_check_deadline(struct verbs_link *link, uint64_t now);
 

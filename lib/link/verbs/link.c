@@ -99,6 +99,7 @@ static const struct link_ops verbs_ops = {
     .signal = verbs_signal,
     .shed = verbs_shed,
     .flush = verbs_flush,
+    .copy = verbs_copy,
     .poll = verbs_poll,
     .arm = verbs_arm,
     .service = verbs_service,

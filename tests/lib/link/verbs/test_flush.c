@@ -279,6 +279,37 @@ START_TEST(a_rail_that_cannot_read_is_waited_out_once)
 }
 END_TEST
 
+/* In three WRITEs. With `_i` the rail gives up. */
+START_TEST(a_copy_within_the_process_is_flushed_like_any_write)
+{
+    struct sim_profile profile = *sim_profile_at(0);
+    struct link_flush work = {.done = count_flush};
+    char bytes[PART];
+
+    profile.max_message = PART / 2 - 1;
+    start(&profile, true);
+    memset(bytes, 5, PART);
+    sim_gpu_write(receiver.gpu, 0, bytes, PART);
+
+    struct link *link = receiver.link;
+    struct region *region = &receiver.region;
+
+    ck_assert(!_i || sim_host_break_qp(receiver.host, flusher_of(0)));
+    sim_host_fail_send(receiver.host, 2);
+    link->ops->copy(link, &work, region, region->base + PART, region, region->base, PART);
+    run();
+    link->ops->service(link, link->ops->service(link, sim_now(sim)));
+    ck_assert(flushes == 1 && work.has_failed == _i);
+    assert_gpu_sees(1, 0);
+
+    ck_assert_int_eq(begin_flush(link, &work), !_i);
+    run();
+    assert_gpu_sees(1, _i ? 0 : 5);
+    ck_assert_uint_eq(sim_host_statistics(receiver.host)->unaligned_gpu_writes, 0);
+    stop();
+}
+END_TEST
+
 START_TEST(without_peer_memory_the_address_alone_is_refused)
 {
     start(sim_profile_at(0), true);
@@ -307,6 +338,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, flushes_queue_and_need_no_network);
     tcase_add_loop_test(tests, a_qp_that_breaks_before_or_during_a_flush_is_connected_again, 0, SIM_PROFILES);
     tcase_add_loop_test(tests, a_rail_that_cannot_read_is_waited_out_once, 0, 2);
+    tcase_add_loop_test(tests, a_copy_within_the_process_is_flushed_like_any_write, 0, 2);
     tcase_add_test(tests, without_peer_memory_the_address_alone_is_refused);
     tcase_add_test(tests, the_cpu_cannot_touch_it);
 }
