@@ -163,8 +163,13 @@ plait_status cluster_start(struct cluster *cluster)
 void cluster_stop_rank(struct rank *rank)
 {
     close_world(rank);
-    if (rank->is_running)
-        runtime_stop(&rank->runtime);
+    if (!rank->is_running)
+        return;
+
+    uint64_t lost_before = rank->statistics->lost_receives;
+
+    runtime_stop(&rank->runtime);
+    rank->receives_lost_in_stops += rank->statistics->lost_receives - lost_before;
     rank->is_running = false;
 }
 

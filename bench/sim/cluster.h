@@ -45,6 +45,7 @@ struct rank {
     struct settings settings;
     plait_group *world;
     bool is_running;
+    uint64_t receives_lost_in_stops; /* A process that is stopping does not wait to get them back. */
 
     bool has_turn; /* One is scheduled. */
     uint64_t busy_until;

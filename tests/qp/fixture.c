@@ -105,7 +105,7 @@ void stop_abruptly(void)
     for (struct rank *rank = cluster->ranks; rank < cluster->ranks + cluster->size; rank++) {
         /* Without that event a half-filled receive can vanish with its QP, and the link posts it again. */
         if (!options.sim.profile->lacks_last_wqe_event)
-            ck_assert_uint_eq(rank->statistics->lost_receives, 0);
+            ck_assert_uint_eq(rank->statistics->lost_receives, rank->receives_lost_in_stops);
         cluster_stop_rank(rank);
         ck_assert_uint_eq(rank->statistics->objects, 0);
         if (rank->settings.max_qps != SETTING_UNSET)
