@@ -75,6 +75,8 @@ void mailbox_send(struct team *team, struct letter *letter)
                       .root = (uint32_t)team->rank},
         .data = letter->buffer,
         .length = letter->count * type_size(letter->type),
+        .gpu = letter->count ? letter->gpu : NULL,
+        .must_ask = team->context.allows_gpu && letter->count,
         .done = finish_send,
     };
     if (transfer_send(&letter->transfer))
@@ -116,6 +118,7 @@ static bool match(struct team *team, struct letter *letter, struct stashed *mess
                                          .signature = *signature,
                                          .data = letter->buffer,
                                          .length = signature->count * type_size(letter->type),
+                                         .gpu = signature->count ? letter->gpu : NULL,
                                          .done = finish_receive};
     if (letter->envelope)
         *letter->envelope = (plait_envelope){letter->peer, letter->tag, signature->count};

@@ -7,6 +7,7 @@
 struct letter {
     struct request request;
     char *buffer;
+    const struct region *gpu; /* What `buffer` lies in, or NULL for the host's memory. */
     size_t count;
     plait_type type;
     int peer; /* A receive may have PLAIT_ANY_SOURCE and PLAIT_ANY_TAG, until it is matched. */

@@ -31,7 +31,7 @@ static uint32_t measure(const struct connection *connection, uint32_t *length)
     list_for_each (node, &connection->route->urgent) {
         const struct transfer *transfer = transfer_in(node);
 
-        if (!transfer->is_send || transfer->length > BUNDLED_BYTES_MAX ||
+        if (!transfer->is_send || transfer->must_ask || transfer->length > BUNDLED_BYTES_MAX ||
             credit_cost(transfer->length) > credit ||
             *length + span_of(transfer->length) > connection->carrier->link->payload_max)
             break;

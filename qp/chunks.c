@@ -1,5 +1,6 @@
 /* Cuts granted ranges into chunks, a stream at a time in turn. A chunk goes as a WRITE, from the caller's own
  * memory if that is registered and else through staging, or as a data packet where it has no address. */
+#include "qp/direct.h"
 #include "qp/stash.h"
 #include "qp/supply.h"
 #include "qp/transfer.h"
@@ -26,7 +27,7 @@ static struct connection *commit(struct route *route, const struct copy *copy)
     struct connection *connection = copy->pinned ? copy->pinned : route->connection;
     struct packet *packet = copy->draft.packet;
 
-    if (packet && route->peer->lost)
+    if (packet && (route->peer->lost || packet_is_abandoned(packet)))
         outbox_discard(route->peer->engine, connection ? connection->outgoing : &route->outgoing, packet);
     else if (packet && (!connection || connection->generation != copy->generation))
         outbox_queue_again(route, packet);
@@ -137,6 +138,20 @@ static bool is_wanted_back(const struct buffer_pool *pool, const struct chunk *c
     return pool->taken > (is_last(chunk) ? pool->count : pool->most) / 2;
 }
 
+/* The send is then over only when its last chunk on each path is acknowledged. Returns whether to ask. */
+static bool lend(const struct connection *connection, struct packet *packet, const struct chunk *chunk)
+{
+    packet->lender = chunk->transfer;
+    chunk->transfer->holds++;
+    return connection->is_extra || connection->spread.count || is_last(chunk);
+}
+
+/* Bytes that go again are not counted again. */
+static uint64_t fresh_bytes(const struct chunk *chunk)
+{
+    return chunk->length - smaller(chunk->length, chunk->transfer->returned);
+}
+
 static void write_in_place(struct connection *connection, struct packet *packet, const struct chunk *chunk,
                            const struct region *region)
 {
@@ -145,12 +160,9 @@ static void write_in_place(struct connection *connection, struct packet *packet,
     packet->send.data = transfer->data + chunk->grant->offset;
     packet->send.local_key = region->local_key;
     packet->rail_keys = region->rail_keys;
-    packet->lender = transfer;
-    transfer->holds++;
-    /* The send is over only when its last chunk on each path is acknowledged. */
-    aim(connection, packet, chunk, connection->is_extra || connection->spread.count || is_last(chunk));
+    aim(connection, packet, chunk, lend(connection, packet, chunk));
     outbox_commit(connection, &(struct draft){.packet = packet});
-    count(engine_of(connection), transfer->stream->context, COUNTER_ZERO_COPY_BYTES, chunk->length);
+    count(engine_of(connection), transfer->stream->context, COUNTER_ZERO_COPY_BYTES, fresh_bytes(chunk));
 }
 
 static bool send_as_write(struct connection *connection, struct chunk *chunk)
@@ -160,7 +172,9 @@ static bool send_as_write(struct connection *connection, struct chunk *chunk)
     enum buffer_use use = chunk->length <= carrier->link->payload_max ? BUFFERS_LARGE : BUFFERS_STAGING;
     struct supply *staging = &carrier->supplies[use];
     const struct region *region =
-        allocations_find(&carrier->engine->allocations, chunk->transfer->data, chunk->transfer->length);
+        chunk->transfer->gpu
+            ? chunk->transfer->gpu
+            : allocations_find(&carrier->engine->allocations, chunk->transfer->data, chunk->transfer->length);
     struct packet *packet = outbox_reserve(connection);
 
     if (!packet)
@@ -173,22 +187,55 @@ static bool send_as_write(struct connection *connection, struct chunk *chunk)
     }
 
     packet->buffer = supply_take(carrier, use);
+    /* It cannot go as a packet, but it can go from a packet's buffer, of which there are always some. */
+    if (!packet->buffer && chunk->transfer->is_direct && !staging->growing) {
+        staging = &carrier->supplies[BUFFERS_LARGE];
+        chunk->length = (uint32_t)smaller(chunk->length, carrier->link->payload_max);
+        packet->buffer = supply_take(carrier, BUFFERS_LARGE);
+    }
     if (!packet->buffer) {
         outbox_discard(carrier->engine, connection->outgoing, packet);
         if (staging->growing)
             return false;
         outbox_seek_all_acks(carrier);
         /* Staging that our own packets hold comes back soon. A frozen peer could hold the rest for long. */
-        return list_is_empty(&connection->retained) && !connection->outgoing->unposted &&
-               send_as_packet(connection, chunk);
+        return !chunk->transfer->is_direct && list_is_empty(&connection->retained) &&
+               !connection->outgoing->unposted && send_as_packet(connection, chunk);
     }
 
     chunk->length = (uint32_t)smaller(chunk->length, STAGING_BYTES);
     packet->send.data = packet->buffer->data;
     packet->send.local_key = packet->buffer->local_key;
     packet->rail_keys = packet->buffer->rail_keys;
-    aim(connection, packet, chunk, is_wanted_back(&staging->pool, chunk));
+
+    bool is_awaited = chunk->transfer->is_direct && lend(connection, packet, chunk);
+
+    aim(connection, packet, chunk, is_awaited || is_wanted_back(&staging->pool, chunk));
     fill(connection, chunk, (struct draft){.packet = packet}, packet->buffer->data);
+    return true;
+}
+
+static void end_turn(struct transfer *transfer)
+{
+    struct stream *stream = transfer->stream;
+
+    if (transfer->moved == transfer->length)
+        transfer_close(transfer);
+    else if (list_is_empty(&transfer->grants))
+        list_remove(&transfer->queued);
+
+    list_remove(&stream->turn);
+    if (!list_is_empty(&stream->bulk))
+        list_append(&stream->route->round, &stream->turn);
+}
+
+static bool return_grant(struct connection *lead, const struct chunk *chunk)
+{
+    if (!direct_return(lead, chunk->transfer, chunk->grant->offset, chunk->grant->length))
+        return false;
+
+    stashed_free(chunk->source);
+    end_turn(chunk->transfer);
     return true;
 }
 
@@ -208,15 +255,9 @@ static void move_past(struct connection *connection, const struct chunk *chunk)
 
     transfer->moved += chunk->length;
     connection_count_chunk(connection, chunk->length);
-    count(engine_of(connection), stream->context, COUNTER_BYTES_SENT, chunk->length);
-    if (transfer->moved == transfer->length)
-        transfer_close(transfer);
-    else if (list_is_empty(&transfer->grants))
-        list_remove(&transfer->queued);
-
-    list_remove(&stream->turn);
-    if (!list_is_empty(&stream->bulk))
-        list_append(&stream->route->round, &stream->turn);
+    count(engine_of(connection), stream->context, COUNTER_BYTES_SENT, fresh_bytes(chunk));
+    transfer->returned -= smaller(chunk->length, transfer->returned);
+    end_turn(transfer);
 }
 
 static struct connection *choose_path(struct connection *lead, const struct stream *stream,
@@ -250,6 +291,8 @@ bool send_next_chunk(struct connection *lead)
     bool has_address =
         chunk.grant->address && chunk.source->generation == lead->generation && link->write_max >= CHUNK_UNIT;
 
+    if (!has_address && chunk.transfer->is_direct)
+        return return_grant(lead, &chunk);
     if (!(has_address ? send_as_write(connection, &chunk) : send_as_packet(connection, &chunk)))
         return false;
 

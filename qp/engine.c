@@ -216,7 +216,7 @@ bool engine_progress(struct engine *engine)
     bool busy = false;
 
     for (struct carrier *carrier = engine->carriers; carrier < engine->carriers + LINK_KINDS; carrier++) {
-        if (carrier->held)
+        if (carrier_is_polled(carrier))
             busy |= carrier->link->ops->poll(carrier->link);
     }
     busy |= run_queues(engine);
@@ -244,7 +244,7 @@ uint64_t engine_poll_due(const struct engine *engine)
     for (enum link_kind kind = 0; kind < LINK_KINDS; kind++) {
         const struct carrier *carrier = &engine->carriers[kind];
 
-        if (carrier->held && carrier->link->ops->poll_due)
+        if (carrier_is_polled(carrier) && carrier->link->ops->poll_due)
             due = smaller(due, carrier->link->ops->poll_due(carrier->link));
     }
     return due;
@@ -316,7 +316,7 @@ void engine_tick(struct engine *engine)
         engine->next_sweep = now + SWEEP_PERIOD;
         sweep(engine);
     }
-    if (engine->routes.count)
+    if (engine->routes.count || engine->carriers[LINK_VERBS].flushes)
         engine_wake_by(engine, engine->next_sweep);
 
     for (struct carrier *carrier = engine->carriers; carrier < engine->carriers + LINK_KINDS; carrier++) {

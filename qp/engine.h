@@ -67,6 +67,7 @@ struct carrier {
     uint32_t leaving;    /* Of those held, how many are being closed. */
     uint32_t unfinished; /* Posts that the link has not reported sent. */
     uint64_t in_flight;  /* The bytes of chunks among them. */
+    uint32_t flushes;    /* Those that the link has yet to finish. They need no connection. */
     uint64_t admission_due;
     uint64_t recovery_due; /* When a lowered limit is next raised; 0 if the device never refused a QP. */
     struct list waiting;   /* Connections without a slot, by ticket. */
@@ -181,6 +182,11 @@ static inline uint64_t engine_now(const struct engine *engine)
 /* When engine_progress has work even if nothing arrives, or NEVER. No sleep on the links may last beyond it.
  */
 uint64_t engine_poll_due(const struct engine *engine);
+
+static inline bool carrier_is_polled(const struct carrier *carrier)
+{
+    return carrier->held | carrier->flushes;
+}
 
 /* NULL if the process does without RDMA. */
 static inline const struct link *engine_rdma_link(const struct engine *engine)

@@ -8,7 +8,7 @@
 /* Whether the peer can be served either way. */
 static inline bool fallback_is_possible(const struct peer *peer)
 {
-    return peer_may_use(peer, LINK_VERBS) && peer_may_use(peer, LINK_DATAGRAM) &&
+    return !peer->gpu_streams && peer_may_use(peer, LINK_VERBS) && peer_may_use(peer, LINK_DATAGRAM) &&
            (!peer->fallback.datagrams_due || engine_now(peer->engine) >= peer->fallback.datagrams_due);
 }
 

@@ -1,5 +1,6 @@
 /* What links report: counts each arrival, reads its acknowledgement and credit, and passes it on. */
 #include "qp/bundle.h"
+#include "qp/direct.h"
 #include "qp/pairing.h"
 #include "qp/transfer.h"
 
@@ -120,6 +121,8 @@ static enum packet_verdict on_packet(void *owner, const void *data, uint32_t pac
         send_hear_grant(connection, header);
     else if (header->kind == PACKET_ASK)
         receive_hear_ask(connection, header);
+    else if (header->kind == PACKET_RETURN && length == sizeof(struct grant))
+        direct_hear_return(connection, header);
     else if (header->kind == PACKET_BUNDLE)
         take_bundle(connection, header, length);
     else if (header->kind == PACKET_ARRIVALS && length <= CHUNKS_PER_REPORT * sizeof(struct arrival))

@@ -6,8 +6,6 @@
 #include <string.h>
 
 enum {
-    LANDINGS_PER_TRANSFER = 4,
-    WINDOW_BYTES = 4 * 1024 * 1024,
     /* A registration has a fixed cost, for which a shorter message can be copied many times. */
     WINDOWED_MESSAGE_LEAST = 128 * 1024
 };
@@ -30,8 +28,8 @@ static bool send_grant(struct connection *connection, struct transfer *transfer,
     memcpy(draft.header + 1, &grant, sizeof grant);
     outbox_commit(connection, &draft);
 
-    transfer->granted += grant.length;
-    if (transfer->granted == transfer->length)
+    transfer->granted = larger(transfer->granted, grant.offset + grant.length);
+    if (transfer->granted == transfer->length && list_is_empty(&transfer->grants))
         list_remove(&transfer->queued);
     return true;
 }
@@ -45,8 +43,14 @@ static bool grant_as_packets(struct connection *connection, struct transfer *tra
         (struct grant){.offset = transfer->granted, .length = transfer->length - transfer->granted});
 }
 
-/* Takes a slot for the transfer's next range. Returns NULL when out of memory. */
-static struct landing *open_slot(struct connection *connection, struct transfer *transfer, uint32_t most)
+static struct interval next_range(const struct transfer *transfer, uint32_t most)
+{
+    return (struct interval){transfer->granted, smaller(transfer->granted + most, transfer->length)};
+}
+
+/* Takes a slot for a range of the transfer. Returns NULL when out of memory. */
+static struct landing *open_slot(struct connection *connection, struct transfer *transfer,
+                                 struct interval range)
 {
     struct landing *landing = recycler_take(&engine_of(connection)->spare_landings, sizeof *landing);
 
@@ -55,11 +59,11 @@ static struct landing *open_slot(struct connection *connection, struct transfer 
 
     uint32_t slot = (uint32_t)__builtin_ctzll(~connection->taken_slots);
     uint32_t generation = connection->landing_generation++ % GRANT_GENERATIONS;
-    uint32_t length = (uint32_t)smaller(transfer->length - transfer->granted, most);
+    uint32_t length = (uint32_t)(range.end - range.start);
 
     *landing = (struct landing){.transfer = transfer,
                                 .connection = connection,
-                                .offset = transfer->granted,
+                                .offset = range.start,
                                 .length = length,
                                 .missing = length,
                                 .immediate = slot << GRANT_SLOT_SHIFT | generation << GRANT_GENERATION_SHIFT};
@@ -110,7 +114,7 @@ static void free_if_unused(struct landing *landing)
 
     transfer->landings--;
     if (transfer->open && transfer->granted < transfer->length) {
-        list_append_once(&route->granting, &transfer->queued);
+        list_append_once(landing_queue(transfer), &transfer->queued);
         route_activate(route);
     }
     transfer_let_go(transfer);
@@ -211,10 +215,10 @@ static bool grant_with_lasting_keys(struct landing *landing, uint32_t key, const
     return false;
 }
 
-static bool grant_in_place(struct connection *connection, struct transfer *transfer,
-                           const struct region *region)
+bool landing_grant_region(struct connection *connection, struct transfer *transfer, struct interval range,
+                          const struct region *region)
 {
-    struct landing *landing = open_slot(connection, transfer, WINDOW_BYTES);
+    struct landing *landing = open_slot(connection, transfer, range);
 
     if (!landing)
         return false;
@@ -225,9 +229,10 @@ static bool grant_in_place(struct connection *connection, struct transfer *trans
                : open_window(landing);
 }
 
-static bool grant_buffer(struct connection *connection, struct transfer *transfer, struct buffer *buffer)
+bool landing_grant_buffer(struct connection *connection, struct transfer *transfer, struct interval range,
+                          struct buffer *buffer)
 {
-    struct landing *landing = open_slot(connection, transfer, LANDING_BYTES);
+    struct landing *landing = open_slot(connection, transfer, range);
 
     if (!landing) {
         buffer_return(buffer);
@@ -267,12 +272,12 @@ bool landing_grant(struct connection *connection, struct transfer *transfer)
         const struct region *region = region_to_land_in(carrier->engine, transfer);
 
         if (region)
-            return grant_in_place(connection, transfer, region);
+            return landing_grant_region(connection, transfer, next_range(transfer, WINDOW_BYTES), region);
 
         struct buffer *buffer = may_land_in_buffers(carrier) ? supply_take(carrier, BUFFERS_LANDING) : NULL;
 
         if (buffer)
-            return grant_buffer(connection, transfer, buffer);
+            return landing_grant_buffer(connection, transfer, next_range(transfer, LANDING_BYTES), buffer);
         if (carrier->supplies[BUFFERS_LANDING].growing)
             return false;
     }
@@ -296,14 +301,16 @@ struct landing *landing_find(const struct connection *connection, uint32_t immed
 struct landing *landing_covering(const struct transfer *transfer, uint64_t offset)
 {
     const struct connection *connection = transfer->stream->route->connection;
+    struct landing *shortest = NULL;
 
     for (uint64_t slots = connection ? connection->taken_slots : 0; slots; slots &= slots - 1) {
         struct landing *landing = connection->landings[__builtin_ctzll(slots)];
 
-        if (landing->transfer == transfer && offset - landing->offset < landing->length)
-            return landing;
+        if (landing->transfer == transfer && offset - landing->offset < landing->length &&
+            (!shortest || landing->length < shortest->length))
+            shortest = landing;
     }
-    return NULL;
+    return shortest;
 }
 
 void landing_fill(struct landing *landing, uint32_t length)

@@ -8,6 +8,11 @@
 
 #include "qp/connection.h"
 
+enum {
+    LANDINGS_PER_TRANSFER = 4,
+    WINDOW_BYTES = 4 * 1024 * 1024
+};
+
 struct landing {
     struct transfer *transfer;
     struct connection *connection; /* NULL once nothing more can be written to it. */
@@ -28,10 +33,24 @@ struct landing {
  * to stay and wait. */
 bool landing_grant(struct connection *connection, struct transfer *transfer);
 
+/* Both grant a range, and need a free slot. They return false if there is no room, or the grant waits for a
+ * window. The second takes `buffer` even then. */
+bool landing_grant_region(struct connection *connection, struct transfer *transfer, struct interval range,
+                          const struct region *region);
+bool landing_grant_buffer(struct connection *connection, struct transfer *transfer, struct interval range,
+                          struct buffer *buffer);
+
+/* Where the receive waits for a place to land. */
+static inline struct list *landing_queue(const struct transfer *transfer)
+{
+    return transfer->is_direct ? &transfer->stream->route->direct : &transfer->stream->route->granting;
+}
+
 /* The landing that a WRITE's immediate names, or NULL. */
 struct landing *landing_find(const struct connection *connection, uint32_t immediate);
 
-/* The landing that covers the byte at `offset` of the message, or NULL. */
+/* The landing that covers the byte at `offset` of the message, or NULL. A range that was granted again lies
+ * inside its earlier grants, so this is the shortest. */
 struct landing *landing_covering(const struct transfer *transfer, uint64_t offset);
 
 /* Notes that bytes of the range have come. It may free the landing, unless it has a reader. */

@@ -15,7 +15,7 @@ struct packet {
     struct link_send send;
     struct buffer *buffer;
     const struct rail_keys *rail_keys; /* Of its memory; NULL with one rail. */
-    struct transfer *lender;           /* The send whose own memory this is, where there is no buffer. */
+    struct transfer *lender;           /* The send whose own memory it is read from, now or after a break. */
     uint32_t paced_bytes;              /* What it takes of this connection's pacing window. */
     struct packet_header chunk; /* A WRITE's place in its message, for when it has to go again as data. */
 };
@@ -30,6 +30,7 @@ struct draft {
 struct packet *outbox_reserve(struct connection *connection);
 void outbox_discard(struct engine *engine, struct outgoing *outgoing, struct packet *packet);
 void packet_free(struct engine *engine, struct packet *packet);
+bool packet_is_abandoned(const struct packet *packet);
 bool outbox_begin_retained(struct connection *connection, uint32_t length, struct draft *out);
 
 /* Posts the ready packets and the acknowledgement that is owed. Returns whether it posted any. */
@@ -54,7 +55,7 @@ void outbox_drop_unposted(struct route *route);
 /* Lets go of the memory of abandoned sends, except where a QP may still read it. */
 void outbox_forget_abandoned(struct route *route);
 
-/* Sends one packet's worth of a stale WRITE as data. Returns whether it could. */
+/* Sends one packet's worth of a stale WRITE as data, or returns its range. Returns whether it could. */
 bool outbox_resend_stale(struct connection *connection);
 
 static inline struct packet *packet_in(const struct list *node)

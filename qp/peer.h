@@ -45,7 +45,8 @@ struct peer {
     uint64_t latest_attempt; /* The highest ticket among the connects that we have begun. */
     uint32_t attempts;       /* Those that are not yet up. */
     uint32_t references;
-    uint32_t stashed; /* Credit that its unreceived messages use up. */
+    uint32_t stashed;     /* Credit that its unreceived messages use up. */
+    uint32_t gpu_streams; /* Those of contexts that allow GPU memory. */
     struct inquiries inquiries;
     struct fallback fallback;
     struct pairing pairing;
@@ -62,6 +63,7 @@ struct route {
     struct list attention;    /* In the engine's `active` or `dormant`, or in neither. */
     struct list urgent;       /* Transfers that need one small packet. */
     struct list granting;     /* Receives that need a place to land. */
+    struct list direct;       /* The same, for those that only WRITEs may fill. */
     struct list round;        /* Streams with bulk data, in turn. */
     struct list stale;        /* WRITEs whose address died with its connection. */
     struct outgoing outgoing; /* For its connection, or the next. */
@@ -125,7 +127,7 @@ static inline bool route_has_output(const struct route *route)
 {
     return !list_is_empty(&route->urgent) || !list_is_empty(&route->granting) ||
            !list_is_empty(&route->round) || !list_is_empty(&route->outgoing.ready) ||
-           !list_is_empty(&route->stale);
+           !list_is_empty(&route->stale) || !list_is_empty(&route->direct);
 }
 
 #endif

@@ -1,6 +1,7 @@
 /* The order in which a route's streams use its connection: small packets first, then a little bulk data. Each
  * kind has a limit per round, so that none can starve another. */
 #include "qp/bundle.h"
+#include "qp/direct.h"
 #include "qp/landing.h"
 #include "qp/transfer.h"
 
@@ -81,6 +82,11 @@ bool route_pump(struct route *route)
         return false;
     }
 
+    if (!list_is_empty(&route->direct)) {
+        if (!direct_claim_link(connection))
+            return true;
+        moved |= direct_grant(connection);
+    }
     moved |= serve_queue(connection, &route->granting);
     moved |= serve_queue(connection, &route->urgent);
     moved |= transit_report(connection);

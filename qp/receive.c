@@ -92,10 +92,11 @@ static bool is_whole_message(struct transfer *transfer, const struct packet_head
 {
     if (!transfer_agrees(transfer, &header->signature))
         return false;
-    if (length == transfer->length && !transfer->granted)
+    if (length == transfer->length && !transfer->granted && !transfer->is_direct)
         return true;
 
-    peer_reject_packet(transfer->stream->route->peer, "a message of the wrong length");
+    peer_reject_packet(transfer->stream->route->peer,
+                       transfer->is_direct ? "a packet for GPU memory" : "a message of the wrong length");
     transfer_abandon(transfer, OUTCOME_PEER_LOST);
     return false;
 }
@@ -136,6 +137,11 @@ enum packet_verdict receive_data(struct connection *connection, const struct pac
 {
     struct transfer *transfer = transfer_find(connection->peer, header);
     uint64_t offset = header->offset;
+
+    if (transfer && transfer->is_direct) {
+        peer_reject_packet(connection->peer, "a packet in place of a WRITE");
+        return PACKET_TAKEN;
+    }
 
     /* A cancelled receive's data may still come. */
     if (!transfer || !is_new_chunk(transfer, offset, length))
@@ -188,7 +194,8 @@ static void seek_grant(struct transfer *transfer, bool is_small)
 {
     struct route *route = transfer->stream->route;
 
-    list_move_last(is_small ? &route->urgent : &route->granting, &transfer->queued);
+    list_move_last(is_small && !transfer->is_direct ? &route->urgent : landing_queue(transfer),
+                   &transfer->queued);
     route_activate(route);
 }
 
@@ -201,12 +208,13 @@ static bool is_surely_small(const struct transfer *transfer)
     return connection && connection->was_up && transfer->length <= connection->carrier->link->payload_max;
 }
 
-static void hear_ask(struct transfer *transfer, const struct signature *signature)
+static void hear_ask(struct transfer *transfer, const struct packet_header *ask)
 {
-    if (!transfer_agrees(transfer, signature) || transfer->asked)
+    if (!transfer_agrees(transfer, &ask->signature) || transfer->asked)
         return;
 
     transfer->asked = true;
+    transfer->is_direct |= ask->flags & PACKET_DIRECT && transfer->length;
     if (!transfer->granted)
         seek_grant(transfer, is_surely_small(transfer));
 }
@@ -216,7 +224,7 @@ void receive_hear_ask(struct connection *connection, const struct packet_header 
     struct transfer *transfer = transfer_find(connection->peer, header);
 
     if (transfer)
-        hear_ask(transfer, &header->signature);
+        hear_ask(transfer, header);
     else
         transfer_stash(connection, header, 0);
 }
@@ -224,7 +232,7 @@ void receive_hear_ask(struct connection *connection, const struct packet_header 
 static __attribute__((noinline)) void receive_stashed(struct transfer *transfer, struct stashed *stashed)
 {
     if (stashed->header.kind == PACKET_ASK) {
-        hear_ask(transfer, &stashed->header.signature);
+        hear_ask(transfer, &stashed->header);
     } else if (is_whole_message(transfer, &stashed->header, stashed->length)) {
         apply(transfer, 0, stashed->payload, stashed->length);
         count_arrival(transfer, stashed->length);

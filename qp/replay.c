@@ -1,5 +1,7 @@
 /* What becomes of kept packets when their connection ends. A WRITE is never repeated: its address was good
- * only for the connection that granted it, so its bytes go again as data packets. */
+ * only for the connection that granted it, so its bytes go again as data packets, or its range is
+ * returned for a new grant. */
+#include "qp/direct.h"
 #include "qp/outbox.h"
 #include "qp/transfer.h"
 
@@ -17,14 +19,23 @@ static void turn_into_data(struct packet *packet)
                                       .local_key = packet->buffer->local_key};
 }
 
+static bool is_direct(const struct packet *packet)
+{
+    return packet->lender && packet->lender->is_direct;
+}
+
 void outbox_queue_again(struct route *route, struct packet *packet)
 {
     const struct supply *supplies = route->peer->engine->carriers[LINK_VERBS].supplies;
 
     packet->paced_bytes = 0;
-    if (packet->send.remote_address && packet->buffer &&
-        packet->buffer->pool == &supplies[BUFFERS_LARGE].pool)
+    if (is_direct(packet) && packet->buffer) {
+        buffer_return(packet->buffer);
+        packet->buffer = NULL;
+    } else if (packet->send.remote_address && packet->buffer &&
+               packet->buffer->pool == &supplies[BUFFERS_LARGE].pool) {
         turn_into_data(packet);
+    }
 
     if (packet->send.remote_address) {
         route->outgoing.unposted--;
@@ -87,7 +98,7 @@ void outbox_drop_unposted(struct route *route)
         packet_free(route->peer->engine, packet_in(node));
 }
 
-static bool is_abandoned(const struct packet *packet)
+bool packet_is_abandoned(const struct packet *packet)
 {
     return packet->lender && packet->lender->outcome != OUTCOME_DONE;
 }
@@ -95,7 +106,7 @@ static bool is_abandoned(const struct packet *packet)
 static void forget_unposted(struct engine *engine, struct outgoing *outgoing)
 {
     list_for_each (node, &outgoing->ready) {
-        if (is_abandoned(packet_in(node)))
+        if (packet_is_abandoned(packet_in(node)))
             outbox_discard(engine, outgoing, packet_in(node));
     }
 }
@@ -105,7 +116,7 @@ static void forget_posted(struct connection *connection)
     list_for_each (node, &connection->retained) {
         struct packet *packet = packet_in(node);
 
-        if (!is_abandoned(packet))
+        if (!packet_is_abandoned(packet))
             continue;
         if (connection->state != CONNECTION_CLOSED) {
             connection_close(connection, NULL);
@@ -125,7 +136,7 @@ void outbox_forget_abandoned(struct route *route)
 
     forget_unposted(engine, &route->outgoing);
     list_for_each (node, &route->stale) {
-        if (is_abandoned(packet_in(node)))
+        if (packet_is_abandoned(packet_in(node)))
             packet_free(engine, packet_in(node));
     }
     for_each_path (path, route->connection) {
@@ -141,6 +152,8 @@ bool outbox_resend_stale(struct connection *connection)
     uint32_t length = (uint32_t)smaller(stale->send.length, connection->carrier->link->payload_max);
     struct draft draft;
 
+    if (is_direct(stale))
+        return direct_return_write(connection, stale);
     if (!outbox_begin(connection, &stale->chunk, length, &draft))
         return false;
 

@@ -31,6 +31,7 @@ struct route *route_get(struct peer *peer, uint64_t owner, uint8_t traffic_class
     list_init(&route->attention);
     list_init(&route->urgent);
     list_init(&route->granting);
+    list_init(&route->direct);
     list_init(&route->round);
     list_init(&route->outgoing.ready);
     list_init(&route->stale);
@@ -71,6 +72,8 @@ struct context *route_first_context(const struct route *route)
 {
     const struct list *transfers = list_is_empty(&route->urgent) ? &route->granting : &route->urgent;
 
+    if (list_is_empty(transfers))
+        transfers = &route->direct;
     if (!list_is_empty(transfers))
         return container_of(transfers->next, struct transfer, queued)->stream->context;
     if (!list_is_empty(&route->round))
@@ -83,6 +86,7 @@ struct context *route_first_context(const struct route *route)
 void stream_free(struct stream *stream)
 {
     *stream->home = NULL;
+    stream->route->peer->gpu_streams -= stream->context->allows_gpu;
     list_remove(&stream->on_route);
     list_remove(&stream->in_context);
     free(stream);
@@ -158,6 +162,7 @@ bool stream_open(struct context *context, const struct process_name *name, int r
     list_init(&stream->turn);
     list_append(&route->streams, &stream->on_route);
     list_append(&context->streams, &stream->in_context);
+    route->peer->gpu_streams += context->allows_gpu;
     *home = stream;
     return true;
 }

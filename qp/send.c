@@ -9,7 +9,7 @@ static bool is_small(const struct connection *connection, const struct transfer 
 
 static bool can_afford(const struct connection *connection, const struct transfer *transfer)
 {
-    return is_small(connection, transfer) &&
+    return !transfer->must_ask && is_small(connection, transfer) &&
            credit_cost(transfer->length) <= connection->borrowed - connection->spent;
 }
 
@@ -71,6 +71,7 @@ static void accept_grant(struct transfer *transfer, struct stashed *stashed)
         return;
     }
 
+    transfer->is_direct |= !!(stashed->header.flags & PACKET_DIRECT);
     if (list_is_empty(&transfer->grants))
         list_move_last(&stream->bulk, &transfer->queued);
     list_append(&transfer->grants, &stashed->node);

@@ -15,6 +15,7 @@ struct context {
     uint8_t traffic_class;
     bool dedicated;
     bool copies_in_order; /* Its receive buffers are read while they fill. */
+    bool allows_gpu;      /* Either end may use GPU memory, so its peers get RC and never datagrams. */
     uint32_t quota;       /* The most QPs that may be open on its account; 0 for no limit. */
     /* Hears of each MESSAGE_ANNOUNCED message that has no receive yet. It may post one. */
     void (*announce)(struct context *context, struct stashed *message);
@@ -60,6 +61,9 @@ struct transfer {
     reduce_fn *combine;
     const char *operand;
     uint8_t element_shift; /* The logarithm of an element's size. */
+    /* Only for a MESSAGE_ANNOUNCED message that is not empty, in a context that allows it. */
+    const struct region *gpu; /* What `data` lies in, or NULL for the host's memory. */
+    bool must_ask;            /* The receive may be in GPU memory, where no packet can be copied to. */
     /* Called from engine_progress, once nothing touches `data` any more. */
     void (*done)(struct transfer *transfer);
     enum outcome outcome;
@@ -68,15 +72,17 @@ struct transfer {
     bool is_send;
     bool open;      /* It can be found by its number. */
     bool asked;     /* Its sender has said that it is ready. */
+    bool is_direct; /* One end is GPU memory. See direct.h. */
     uint32_t holds; /* Jobs, grants and packets that may touch `data`. */
     uint32_t landings;
     uint64_t moved;
     uint64_t granted;
+    uint64_t returned; /* Bytes that were counted as sent, and have to go again. */
     struct ranges arrived;
     struct table_entry by_key;
     struct list queued; /* For its route's attention, or for `done`. */
     struct list in_stream;
-    struct list grants;
+    struct list grants; /* A send's unused ones, or the ranges that a receive has had returned. */
 };
 
 /* Fill in the fields above `by_id` first. It may call `announce` for messages that came early. */

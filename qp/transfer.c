@@ -9,10 +9,12 @@ void transfer_register(struct transfer *transfer, uint64_t key)
     struct stream *stream = transfer->stream;
 
     transfer->open = true;
+    transfer->is_direct = transfer->gpu;
     transfer->holds = 0;
     transfer->landings = 0;
     transfer->moved = 0;
     transfer->granted = 0;
+    transfer->returned = 0;
     transfer->arrived = (struct ranges){0};
     list_init(&transfer->queued);
     list_init(&transfer->grants);

@@ -59,6 +59,7 @@ static inline struct transfer *transfer_find(const struct peer *peer, const stru
 static inline struct packet_header transfer_header(const struct transfer *transfer, enum packet_kind kind)
 {
     return (struct packet_header){.kind = (uint8_t)kind,
+                                  .flags = transfer->gpu ? PACKET_DIRECT : 0,
                                   .context = transfer->stream->context->id,
                                   .message = transfer->message,
                                   .signature = transfer->signature};

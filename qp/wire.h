@@ -22,10 +22,12 @@ enum packet_kind {
     PACKET_CREDIT,   /* Nothing but the acknowledgement and credit that every header has. */
     PACKET_BUNDLE,   /* Several EAGER packets, each padded to 8 bytes. */
     PACKET_ARRIVALS, /* When each path last delivered a chunk. */
+    PACKET_RETURN,   /* A granted range that only WRITEs may fill has lost its address: grant it again. */
 };
 
 enum packet_flags {
     PACKET_REPLAYED = 1, /* First built for an earlier connection, whose credit and addresses are void. */
+    PACKET_DIRECT = 2,   /* In an ASK or GRANT: this end is GPU memory, so only WRITEs will do. */
 };
 
 struct packet_header {

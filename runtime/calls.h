@@ -7,12 +7,18 @@
 #include "runtime/driver.h"
 #include "runtime/process.h"
 
+struct flush {
+    struct request request;
+    struct link_flush reads;
+};
+
 /* A blocking call keeps it on its stack. */
 struct plait_request {
     union {
         struct request request;
         struct collective collective;
         struct letter letter;
+        struct flush flush;
     };
     plait_group *group;
 };
@@ -84,6 +90,13 @@ static inline plait_request *request_enter(plait_group *group, plait_request *lo
         runtime_leave(group->runtime);
     return request;
 }
+
+/* messages.c: checks a send or receive, and starts it. */
+plait_status message_post(plait_group *group, const struct letter *letter, bool is_send, const char *call,
+                          plait_request **handle);
+
+/* Undoes request_enter, for a call that is refused. Returns `status`. */
+plait_status request_refuse(plait_request *request, plait_request **handle, plait_status status);
 
 /* For a call that cannot start. The others would wait for it in vain, so the group breaks. */
 plait_status break_for_memory(plait_group *group);

@@ -3,6 +3,7 @@
 #define PLAIT_RUNTIME_COLLECTIVES_H
 
 #include "runtime/calls.h"
+#include "runtime/gpu.h"
 
 /* Checks all but the buffers, and fills in `*out`. `op` and `root` are 0 for a call that has none. */
 static inline __attribute__((always_inline)) plait_status check_call(const plait_group *group, enum call call,
@@ -66,6 +67,10 @@ submit(plait_group *group, const struct collective *arguments, plait_request **h
     collective->buckets = arguments->buckets;
     collective->bucket_count = arguments->bucket_count;
     collective->arrays = arguments->arrays;
+    if (group->runtime->gpu_span_count && gpu_check_collective(group, collective) != PLAIT_OK) {
+        free(collective->arrays);
+        return request_refuse(request, handle, PLAIT_ERROR_ARGUMENT);
+    }
     collective_start(&group->team, collective);
     return request_leave(request, handle);
 }

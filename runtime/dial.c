@@ -1,6 +1,7 @@
 #include "runtime/dial.h"
 
 #include "lib/base/random.h"
+#include "runtime/gpu.h"
 #include "runtime/loopback.h"
 
 #include <string.h>
@@ -24,7 +25,7 @@ struct dial {
     uint8_t step;
     uint8_t dedicated;
     uint8_t traffic_class;
-    uint8_t reserved;
+    uint8_t allows_gpu;
 };
 
 enum {
@@ -45,6 +46,7 @@ static struct dial describe(const plait_stream *stream, enum dial_step step)
                          .messages_sent = team->members[other_end(stream)].messages_sent,
                          .step = (uint8_t)step,
                          .dedicated = team->context.dedicated,
+                         .allows_gpu = team->context.allows_gpu,
                          .traffic_class = team->context.traffic_class};
 }
 
@@ -186,6 +188,7 @@ plait_status dial_call(struct runtime *runtime, const struct settings *settings,
         return status;
 
     (*out)->listener_id = address->listener_id;
+    (*out)->group.team.context.allows_gpu = address->allows_gpu || gpu_access_of(runtime);
     if (address->name.id == runtime->engine.environment.control.self.id) {
         call_own_listener(runtime, *out, &address->name);
     } else {
@@ -227,6 +230,7 @@ static enum dial_step take_call(struct runtime *runtime, const struct dial *call
     if (open_stream(runtime, &settings, call->context, RANK_OF_LISTENER, caller, &stream) != PLAIT_OK)
         return DIAL_REFUSED;
 
+    stream->group.team.context.allows_gpu = call->allows_gpu;
     await_accept(listener, stream);
     return DIAL_HEARD;
 }

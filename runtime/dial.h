@@ -45,6 +45,7 @@ struct listener_address {
     uint32_t version;
     uint64_t listener_id;
     struct process_name name;
+    uint8_t allows_gpu;
 };
 
 _Static_assert(sizeof(struct listener_address) <= sizeof(plait_address), "it must fit");

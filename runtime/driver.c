@@ -232,7 +232,7 @@ nfds_t driver_arm(struct driver *driver, struct pollfd descriptors[LINK_KINDS])
         const struct carrier *carrier = &engine->carriers[kind];
 
         /* One with no channel is not polled, so whatever made it readable would stay. */
-        if (carrier->held || (kind == LINK_SHM && !list_is_empty(&engine->pollers))) {
+        if (carrier_is_polled(carrier) || (kind == LINK_SHM && !list_is_empty(&engine->pollers))) {
             carrier->link->ops->arm(carrier->link);
             descriptors[count++] = (struct pollfd){.fd = carrier->link->data_fd, .events = POLLIN};
         }

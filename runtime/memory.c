@@ -1,5 +1,6 @@
 /* Memory that stays registered, so that RDMA needs no copy of it: plait_alloc's, and the caller's own. */
 #include "runtime/calls.h"
+#include "runtime/gpu.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -137,24 +138,23 @@ static plait_status check_mapped(const struct region *region, const char *call)
 }
 
 /* Puts a descriptor of our own in place of the caller's. */
-static plait_status keep_dmabuf(struct region *region)
+static plait_status keep_dmabuf(struct region *region, const char *call)
 {
     size_t page = (size_t)getpagesize();
     uint64_t offset = region->dmabuf_offset;
     struct stat file;
 
     if (fstat(region->dmabuf, &file) != 0)
-        return fail(PLAIT_ERROR_ARGUMENT, "plait_register_dmabuf was given %d, which is no open descriptor.",
+        return fail(PLAIT_ERROR_ARGUMENT, "%s was given %d, which is no open descriptor.", call,
                     region->dmabuf);
     if (offset % page != (uintptr_t)region->base % page)
         return fail(PLAIT_ERROR_ARGUMENT,
-                    "plait_register_dmabuf was given the address %p and the offset %" PRIu64
+                    "%s was given the address %p and the offset %" PRIu64
                     ", which must lie equally far into a page.",
-                    (void *)region->base, offset);
+                    call, (void *)region->base, offset);
     if (offset > (uint64_t)file.st_size || region->size > (uint64_t)file.st_size - offset)
         return fail(PLAIT_ERROR_ARGUMENT,
-                    "plait_register_dmabuf was given %zu bytes at the offset %" PRIu64
-                    ", but the dma-buf has only %jd.",
+                    "%s was given %zu bytes at the offset %" PRIu64 ", but the dma-buf has only %jd.", call,
                     region->size, offset, (intmax_t)file.st_size);
 
     region->dmabuf = fcntl(region->dmabuf, F_DUPFD_CLOEXEC, 0);
@@ -175,7 +175,7 @@ static plait_status register_region(plait_group *group, struct region region, co
     if (status == PLAIT_OK)
         status = process_check_orphans(&region);
     if (status == PLAIT_OK && region.is_dmabuf)
-        status = keep_dmabuf(&region);
+        status = keep_dmabuf(&region, call);
     if (status == PLAIT_OK)
         status = adopt(runtime, &region);
     process_release(runtime);
@@ -193,6 +193,75 @@ plait_status plait_register_dmabuf(plait_group *group, void *memory, size_t byte
         .base = memory, .size = bytes, .is_dmabuf = true, .dmabuf = fd, .dmabuf_offset = offset};
 
     return register_region(group, region, __func__);
+}
+
+static plait_status enrol_gpu(struct runtime *runtime, struct region *region, const char *call)
+{
+    plait_status status = gpu_check_registration(runtime, region, call);
+
+    if (status == PLAIT_OK && region->is_dmabuf)
+        status = keep_dmabuf(region, call);
+    if (status != PLAIT_OK)
+        return status;
+
+    int error = region_enrol(registrar_of(runtime), region, REGION_OF_USER | REGION_REMOTELY_WRITABLE);
+
+    if (error)
+        status = fail(error == ENOMEM ? PLAIT_ERROR_RESOURCE : PLAIT_ERROR_DEVICE,
+                      "The RDMA device refuses the %zu bytes of GPU memory at %p as %s: %s.", region->size,
+                      (void *)region->base, region->is_dmabuf ? "a dma-buf" : "peer memory", strerror(error));
+    if (status == PLAIT_OK)
+        status = gpu_spans_add(runtime, region);
+    if (status != PLAIT_OK)
+        dispose(runtime, region);
+    return status;
+}
+
+plait_status plait_gpu_register(plait_group *group, void *memory, size_t bytes, int fd, uint64_t offset,
+                                plait_gpu_memory **out)
+{
+    struct runtime *runtime;
+    plait_status status =
+        out ? hold_runtime(group, __func__, &runtime)
+            : fail(PLAIT_ERROR_ARGUMENT, "plait_gpu_register needs a place for the handle, not NULL.");
+
+    if (status != PLAIT_OK)
+        return status;
+
+    plait_gpu_memory *handle = malloc(sizeof *handle);
+
+    if (handle)
+        *handle = (plait_gpu_memory){.runtime = runtime,
+                                     .region = {.base = memory,
+                                                .size = bytes,
+                                                .is_callers = true,
+                                                .is_gpu = true,
+                                                .is_dmabuf = fd != -1,
+                                                .dmabuf = fd,
+                                                .dmabuf_offset = offset}};
+    status = handle ? enrol_gpu(runtime, &handle->region, __func__) : fail_out_of_memory();
+    if (status == PLAIT_OK) {
+        *out = handle;
+        return PLAIT_OK;
+    }
+
+    free(handle);
+    process_release(runtime);
+    return status;
+}
+
+plait_status plait_gpu_deregister(plait_gpu_memory *memory)
+{
+    if (process_is_forked)
+        return fail_forked();
+    if (!memory)
+        return PLAIT_OK;
+
+    gpu_spans_remove(memory->runtime, &memory->region);
+    dispose(memory->runtime, &memory->region);
+    process_release(memory->runtime);
+    free(memory);
+    return PLAIT_OK;
 }
 
 /* Returns whether a region of that kind started at `memory`. */

@@ -1,5 +1,6 @@
 /* The public sends and receives. */
 #include "runtime/calls.h"
+#include "runtime/gpu.h"
 #include "runtime/loopback.h"
 
 static plait_status check_letter(const plait_group *group, const struct letter *letter, bool is_send,
@@ -23,8 +24,8 @@ static plait_status check_letter(const plait_group *group, const struct letter *
     return PLAIT_OK;
 }
 
-static plait_status post(plait_group *group, const struct letter *letter, bool is_send, const char *call,
-                         plait_request **handle)
+plait_status message_post(plait_group *group, const struct letter *letter, bool is_send, const char *call,
+                          plait_request **handle)
 {
     plait_status status = check_letter(group, letter, is_send, call);
 
@@ -36,6 +37,8 @@ static plait_status post(plait_group *group, const struct letter *letter, bool i
 
     if (!request)
         return break_for_memory(group);
+    if (group->runtime->gpu_span_count && (status = gpu_check_letter(group, letter, call)) != PLAIT_OK)
+        return request_refuse(request, handle, status);
 
     request->letter = *letter;
     if (group->team.is_anonymous && stream_of_group(group)->is_loopback)
@@ -53,7 +56,7 @@ plait_status plait_send(plait_group *group, const void *buffer, size_t count, pl
     struct letter letter = {
         .buffer = (char *)buffer, .count = count, .type = type, .peer = destination, .tag = tag};
 
-    return post(group, &letter, true, __func__, request);
+    return message_post(group, &letter, true, __func__, request);
 }
 
 plait_status plait_recv(plait_group *group, void *buffer, size_t count, plait_type type, int source, int tag,
@@ -62,5 +65,5 @@ plait_status plait_recv(plait_group *group, void *buffer, size_t count, plait_ty
     struct letter letter = {
         .buffer = buffer, .count = count, .type = type, .peer = source, .tag = tag, .envelope = envelope};
 
-    return post(group, &letter, false, __func__, request);
+    return message_post(group, &letter, false, __func__, request);
 }

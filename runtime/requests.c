@@ -23,6 +23,16 @@ plait_status break_for_memory(plait_group *group)
     return status;
 }
 
+plait_status request_refuse(plait_request *request, plait_request **handle, plait_status status)
+{
+    struct runtime *runtime = request->group->runtime;
+
+    if (handle)
+        recycler_give(&runtime->spare_requests, request);
+    runtime_leave(runtime);
+    return status;
+}
+
 plait_status request_leave(plait_request *request, plait_request **handle)
 {
     struct runtime *runtime = request->group->runtime;

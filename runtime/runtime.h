@@ -26,6 +26,13 @@ struct rehearsal {
     uint64_t due;
 };
 
+/* A registration of GPU memory. They may overlap. */
+struct gpu_span {
+    uintptr_t start;
+    uintptr_t end;
+    uintptr_t reach; /* The highest end of this one and those before it. */
+};
+
 struct runtime {
     struct driver *driver; /* NULL in a simulator, where no call may block. */
     struct league league;
@@ -39,6 +46,8 @@ struct runtime {
     uint64_t random;
     struct recycler spare_requests;
     struct rehearsal rehearsal;
+    struct gpu_span *gpu_spans; /* By rising start. */
+    size_t gpu_span_count;
 
     char rdma_choice[512]; /* Which port was chosen and why, or why none. */
     /* With `auto`, a port that is there but cannot be used stops only a job that needs a network. */

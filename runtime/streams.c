@@ -2,6 +2,7 @@
 #include "cm/interface.h"
 #include "lib/base/random.h"
 #include "runtime/calls.h"
+#include "runtime/gpu.h"
 #include "runtime/loopback.h"
 
 #include <string.h>
@@ -53,6 +54,7 @@ plait_status plait_listen(const plait_config *config, plait_address *address, pl
     runtime_leave(runtime);
 
     contents.listener_id = listener->id;
+    contents.allows_gpu = !!gpu_access_of(runtime);
     contents.name = runtime->engine.environment.control.self;
     contents.name.ip = ip;
     memset(address, 0, sizeof *address);
@@ -194,6 +196,46 @@ plait_status plait_stream_recv(plait_stream *stream, void *buffer, size_t bytes,
     return status == PLAIT_OK ? plait_recv(&stream->group, buffer, bytes, PLAIT_U8, !stream->group.team.rank,
                                            tag, envelope, request)
                               : status;
+}
+
+static struct letter letter_for(const plait_stream *stream, const plait_gpu_memory *memory, void *buffer,
+                                size_t bytes, int tag)
+{
+    return (struct letter){.buffer = buffer,
+                           .gpu = memory ? &memory->region : NULL,
+                           .count = bytes,
+                           .type = PLAIT_U8,
+                           .peer = !stream->group.team.rank,
+                           .tag = tag};
+}
+
+plait_status plait_stream_send_gpu(plait_stream *stream, const plait_gpu_memory *memory, const void *buffer,
+                                   size_t bytes, int tag, plait_request **request)
+{
+    plait_status status = check_handle(stream, __func__);
+
+    if (status != PLAIT_OK)
+        return status;
+    if (stream->peer_closed)
+        return dial_report_closed(stream);
+
+    struct letter letter = letter_for(stream, memory, (void *)buffer, bytes, tag);
+
+    return message_post(&stream->group, &letter, true, __func__, request);
+}
+
+plait_status plait_stream_recv_gpu(plait_stream *stream, const plait_gpu_memory *memory, void *buffer,
+                                   size_t bytes, int tag, plait_envelope *envelope, plait_request **request)
+{
+    plait_status status = check_handle(stream, __func__);
+
+    if (status != PLAIT_OK)
+        return status;
+
+    struct letter letter = letter_for(stream, memory, buffer, bytes, tag);
+
+    letter.envelope = envelope;
+    return message_post(&stream->group, &letter, false, __func__, request);
 }
 
 plait_status plait_stream_order_writes(plait_stream *stream)

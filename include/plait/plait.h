@@ -20,6 +20,7 @@ typedef struct plait_group plait_group;
 typedef struct plait_request plait_request;
 typedef struct plait_listener plait_listener;
 typedef struct plait_stream plait_stream;
+typedef struct plait_gpu_memory plait_gpu_memory;
 
 typedef enum plait_status {
     PLAIT_OK = 0,
@@ -400,6 +401,34 @@ plait_status plait_register_dmabuf(plait_group *group, void *memory, size_t byte
 
 /* Ends the registration that starts at `memory`, on the terms of plait_free. The bytes stay as they are. */
 plait_status plait_deregister(plait_group *group, void *memory);
+
+/* ---- GPU memory ----
+ *
+ * For streams. The CPU never touches it: it moves only by RDMA WRITE on RC, cut at multiples of 4 KiB from
+ * the start of the message. The other end may be host or GPU memory. The process needs PLAIT_GPU_MEMORY and
+ * PLAIT_REMOTE_WRITE=wide. A registered address gives PLAIT_ERROR_ARGUMENT in any other send, receive or
+ * collective, and so do these calls on a stream that RC does not carry. */
+
+/* Registers the bytes of the dma-buf `fd` from `offset` on, which the GPU has at `memory`. The caller may
+ * close `fd` afterwards. An `fd` of -1 asks for peer memory. Registrations may overlap, and each serves all
+ * of the process's streams. `group` is as for plait_alloc. */
+plait_status plait_gpu_register(plait_group *group, void *memory, size_t bytes, int fd, uint64_t offset,
+                                plait_gpu_memory **out);
+
+/* No request may be using it. NULL does nothing. */
+plait_status plait_gpu_deregister(plait_gpu_memory *memory);
+
+/* As plait_stream_send and plait_stream_recv, for a buffer inside `memory`. NULL means the host's memory. */
+plait_status plait_stream_send_gpu(plait_stream *stream, const plait_gpu_memory *memory, const void *buffer,
+                                   size_t bytes, int tag, plait_request **request);
+plait_status plait_stream_recv_gpu(plait_stream *stream, const plait_gpu_memory *memory, void *buffer,
+                                   size_t bytes, int tag, plait_envelope *envelope, plait_request **request);
+
+/* A receive can finish while its bytes are still on their way from the NIC to the GPU. This waits for those
+ * of all finished receives into `memory`; `buffer` is any byte of it. It needs nothing of the other end, so
+ * it works on a broken stream too, and an abort does not end it. */
+plait_status plait_stream_flush(plait_stream *stream, const plait_gpu_memory *memory, const void *buffer,
+                                plait_request **request);
 
 /* ---- Counters ---- */
 
