@@ -42,10 +42,10 @@ struct plait_listener {
 /* What a plait_address holds. */
 struct listener_address {
     uint32_t magic;
-    uint32_t version;
+    uint16_t version;
+    uint16_t allows_gpu;
     uint64_t listener_id;
     struct process_name name;
-    uint8_t allows_gpu;
 };
 
 _Static_assert(sizeof(struct listener_address) <= sizeof(plait_address), "it must fit");
