@@ -6,3 +6,7 @@ foreach name : ['packets', 'control', 'streams', 'settings']
   executable('fuzz_' + name, 'fuzz_' + name + '.c', link_with: fuzz_library, dependencies: cluster_dependency,
     link_args: ['-fsanitize=fuzzer'] + (name == 'streams' ? ['-Wl,--wrap=dial'] : []), build_by_default: false)
 endforeach
+
+executable('fuzz_launchers', 'fuzz_launchers.c', '../../backends/nccl/log.c', '../../backends/nccl/settings.c',
+  link_with: fuzz_library, dependencies: cluster_dependency, link_args: ['-fsanitize=fuzzer', '-Wl,--wrap=dial'],
+  build_by_default: false)
