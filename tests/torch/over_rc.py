@@ -3,11 +3,12 @@
 # ruff: noqa: E402
 import gc
 import os
+import sys
+from unittest.mock import Mock
 
 gc.disable()  # Under emulation nearly all the time goes to imports, and collecting slows them.
 
 import torch
-import torch._dynamo  # DDP loads it. Here it is loaded once, and not by every rank.
 import torch.distributed as dist
 from plait.torch import counter
 from ranks import run
@@ -35,14 +36,20 @@ def ddp_over_rc(rank, size):
     for parameter, expected in zip(trained, train(make_model(0), data), strict=True):
         assert torch.allclose(parameter, expected, atol=1e-5)
 
+    assert counter("peak_qps") > 0
     created = counter("connects")
-    assert created > 0
     for _ in range(8):
         dist.barrier(dist.new_group())
     assert counter("connects") < created + 8, "subgroups share the pool"
 
 
+def leave_out_the_compiler():
+    """DDP loads it only to switch it off, which would be a third of this run. test_training.py has it."""
+    sys.modules["torch._dynamo"] = torch._dynamo = Mock(disable=lambda function, *_, **__: function)
+
+
 if __name__ == "__main__":
+    leave_out_the_compiler()
     run(ddp_over_rc, 2)
     print("DDP over RC matches one process.", flush=True)
     os._exit(0)  # Unloading the modules is slow too.
