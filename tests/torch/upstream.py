@@ -15,8 +15,6 @@ WORDING = "It expects the words of Gloo's error"
 # Tests that cannot pass on another backend than Gloo.
 TIED_TO_GLOO = {
     "test_ddp_logging_data_cpu": 'DDP logs the name of every backend from outside PyTorch as "custom"',
-    "test_barrier_timeout_full_group": WORDING,
-    "test_barrier_timeout_group": WORDING,
     "test_monitored_barrier_failure_order": WORDING,
     "test_monitored_barrier_gloo": WORDING,
     "test_monitored_barrier_gloo_rank_0_timeout": WORDING,
