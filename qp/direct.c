@@ -38,19 +38,44 @@ static const struct region *writable_region(const struct engine *engine, const s
                : NULL;
 }
 
+/* Other transfers go on without buffers after a refusal, so nothing else would ask the kernel again. */
+static void ask_kernel_again(struct carrier *carrier)
+{
+    struct engine *engine = carrier->engine;
+    uint64_t now = engine_now(engine);
+
+    if (now < engine->landings_retry_at)
+        return;
+
+    log_write(
+        engine->environment.logger, engine->landings_retry_at ? LOG_DEBUG : LOG_WARN,
+        "A message from GPU memory waits for a buffer that the kernel will not register. See `ulimit -l`.");
+    engine->landings_retry_at = now + SECOND;
+    carrier->link->registrar.has_refused = false;
+    supply_grow(carrier, BUFFERS_LANDING);
+}
+
 /* Returns NULL while there is none, and loses the peer if there never will be. */
 static struct buffer *take_buffer(struct connection *lead)
 {
-    struct supply *supply = &lead->carrier->supplies[BUFFERS_LANDING];
-    bool is_writable = supply->pool.flags & REGION_REMOTELY_WRITABLE;
-    struct buffer *buffer = is_writable ? supply_take(lead->carrier, BUFFERS_LANDING) : NULL;
+    struct carrier *carrier = lead->carrier;
+    const struct supply *supply = &carrier->supplies[BUFFERS_LANDING];
 
-    if (!is_writable)
+    if (!(supply->pool.flags & REGION_REMOTELY_WRITABLE)) {
         peer_lose(lead->peer, "it sends from GPU memory, which PLAIT_REMOTE_WRITE=strict cannot receive");
-    else if (!buffer && !supply->growing && !supply->pool.count)
-        peer_lose(lead->peer, "it sends from GPU memory, and this process can register no buffer for it to "
-                              "write to. See `ulimit -l` and PLAIT_MAX_MEMORY");
-    return buffer;
+        return NULL;
+    }
+
+    struct buffer *buffer = supply_take(carrier, BUFFERS_LANDING);
+
+    if (buffer || supply->growing || supply->pool.count)
+        return buffer;
+    if (carrier->link->registrar.has_refused)
+        ask_kernel_again(carrier);
+    else
+        peer_lose(lead->peer, "it sends from GPU memory, and this process has no room for a buffer that it "
+                              "could write to. See `ulimit -l` and PLAIT_MAX_MEMORY");
+    return NULL;
 }
 
 /* Grants the first part of the range. Returns how many bytes, or 0 if it has to wait. */

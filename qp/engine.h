@@ -123,7 +123,8 @@ struct engine {
     struct list dying;        /* Peers that have exited, while their last packets come in. */
     uint64_t next_due;
     uint64_t next_sweep;
-    uint64_t promotion_due; /* When another peer may go from datagrams back to RC. */
+    uint64_t promotion_due;     /* When another peer may go from datagrams back to RC. */
+    uint64_t landings_retry_at; /* When a direct receive may ask again for a buffer that was refused. */
     uint64_t ticket_clock;
     uint32_t last_generation;
     uint32_t first_sequence; /* Where each connection's counts start. Tests put it just below a wrap. */

@@ -6,10 +6,10 @@ endforeach
 metered_library = custom_target(input: merged_object, output: 'plait-metered.o',
   command: [find_program('objcopy'), heap_renames, '@INPUT@', '@OUTPUT@'])
 
-qp_fixture = static_library('qp-fixture', 'fixture.c', 'heap.c', 'joint.c', 'mistake.c', 'schedule.c',
+qp_fixture = static_library('qp-fixture', 'fixture.c', 'gpu.c', 'heap.c', 'joint.c', 'mistake.c', 'schedule.c',
   dependencies: [ranks_dependency, cluster_dependency])
 
-foreach name : ['calls', 'setup', 'budget', 'faults', 'loss', 'fairness', 'memory', 'paths', 'fallback', 'ranges', 'silence', 'sweep', 'windows']
+foreach name : ['calls', 'setup', 'budget', 'faults', 'loss', 'fairness', 'memory', 'paths', 'fallback', 'gpu', 'ranges', 'silence', 'sweep', 'windows']
   test('qp-' + name, executable('test_' + name, 'test_' + name + '.c', metered_library, link_with: qp_fixture,
     dependencies: [test_dependency, cluster_dependency]), suite: 'unit', timeout: 600)
 endforeach
