@@ -51,6 +51,7 @@ struct verbs_address {
     uint16_t cm_port; /* 0 if this end does not offer rdma_cm. */
     uint8_t mtu;
     uint8_t needs_grh;
+    uint8_t has_failed; /* As in its link. */
 };
 
 _Static_assert(sizeof(struct verbs_address) <= sizeof(struct channel_address), "it must fit in a handshake");

@@ -96,6 +96,7 @@ void verbs_fill_address(struct verbs_link *link, const struct ibv_qp *qp, struct
     local->cm_port = link->cm_offered ? link->cm_address.sin6_port : 0;
     local->mtu = (uint8_t)link->port.attributes.active_mtu;
     local->needs_grh = !!(link->port.attributes.flags & IBV_QPF_GRH_REQUIRED);
+    local->has_failed = link->has_failed;
 }
 
 void verbs_describe(struct channel *base, struct channel_address *out)

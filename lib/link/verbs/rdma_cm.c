@@ -125,6 +125,14 @@ static void fail_without_route(struct verbs_channel *channel, const char *reason
     }
 }
 
+/* The end that reconnects may not be the one whose QP failed. */
+static uint64_t patience_of(const struct verbs_channel *channel)
+{
+    bool has_failed = verbs_link_of(channel->base.link)->has_failed || channel->remote.has_failed;
+
+    return has_failed ? PATIENCE_AFTER_A_FAILURE : PATIENCE;
+}
+
 /* The kernel waits for seconds before it repeats a lost request, and on Soft-RoCE a port that has been down
  * may never send one again. The handshake's timer keeps `service` coming meanwhile. */
 void verbs_cm_check_silence(struct verbs_link *link, uint64_t now)
@@ -140,7 +148,7 @@ void verbs_cm_check_silence(struct verbs_link *link, uint64_t now)
             continue;
         if (!channel->cm_since)
             channel->cm_since = now;
-        if (now - channel->cm_since >= (link->has_failed ? PATIENCE_AFTER_A_FAILURE : PATIENCE))
+        if (now - channel->cm_since >= patience_of(channel))
             fail_without_route(channel, "its request got no answer");
     }
 }
