@@ -55,7 +55,8 @@ int __wrap_dial(const struct sockaddr_in6 *address, uint64_t deadline, int *fd)
 
 static void draw_variable(char *out)
 {
-    char *value = strchr(strcpy(out, sound_variables[choose(LENGTH_OF(sound_variables))]), '=') + 1;
+    const char *sound = sound_variables[choose(LENGTH_OF(sound_variables))];
+    char *value = strchr(memcpy(out, sound, strlen(sound) + 1), '=') + 1;
     size_t length = strlen(value);
 
     if (choose(2))

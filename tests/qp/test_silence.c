@@ -106,7 +106,7 @@ END_TEST
 
 START_TEST(accepts_of_ranks_that_froze_after_asking_give_way)
 {
-    plait_request *sends[RANKS];
+    plait_request *sends[RANKS] = {NULL};
 
     start_with_two_slots(_i, 4);
     cluster->options.control.delay = 50 * MILLISECOND;
