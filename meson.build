@@ -43,7 +43,7 @@ sealed_object = custom_target(input: merged_object, output: 'plait-sealed.o',
   command: [find_program('objcopy'), '--localize-hidden', '@INPUT@', '@OUTPUT@'])
 static_library('plait', sealed_object, install: true)
 
-install_headers('include/plait/plait.h', subdir: 'plait')
+install_headers('include/plait/plait.h', 'include/plait/plan.h', subdir: 'plait')
 import('pkgconfig').generate(plait_library, description: 'Collectives over pooled RDMA queue pairs',
   libraries_private: ['-libverbs', '-lrdmacm', '-lhwloc', '-lnuma', '-pthread', '-lm'])
 
