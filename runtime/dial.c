@@ -1,7 +1,6 @@
 #include "runtime/dial.h"
 
 #include "lib/base/random.h"
-#include "runtime/gpu.h"
 #include "runtime/loopback.h"
 
 #include <string.h>
@@ -188,7 +187,7 @@ plait_status dial_call(struct runtime *runtime, const struct settings *settings,
         return status;
 
     (*out)->listener_id = address->listener_id;
-    (*out)->group.team.context.allows_gpu = address->allows_gpu || gpu_access_of(runtime);
+    (*out)->group.team.context.allows_gpu = address->allows_gpu;
     if (address->name.id == runtime->engine.environment.control.self.id) {
         call_own_listener(runtime, *out, &address->name);
     } else {

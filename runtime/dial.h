@@ -50,6 +50,10 @@ struct listener_address {
 
 _Static_assert(sizeof(struct listener_address) <= sizeof(plait_address), "it must fit");
 
+/* streams.c: plait_connect. Without `may_use_gpu`, small sends need not wait for their receives. */
+plait_status stream_connect(const plait_config *config, const plait_address *address, bool may_use_gpu,
+                            plait_stream **out);
+
 /* The caller holds the lock for all of these. */
 plait_status dial_call(struct runtime *runtime, const struct settings *settings,
                        const struct listener_address *address, plait_stream **out);

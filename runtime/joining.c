@@ -124,7 +124,7 @@ plait_status plait_join(const plait_config *config, const plait_address *address
     if (!address || !world)
         return fail(PLAIT_ERROR_ARGUMENT, "plait_join needs an address and a place for the world, not NULL.");
 
-    plait_status status = plait_connect(config, address, &stream);
+    plait_status status = stream_connect(config, address, false, &stream);
 
     if (status != PLAIT_OK)
         return status;

@@ -69,7 +69,8 @@ free_listener:
     return status;
 }
 
-plait_status plait_connect(const plait_config *config, const plait_address *address, plait_stream **out)
+plait_status stream_connect(const plait_config *config, const plait_address *address, bool may_use_gpu,
+                            plait_stream **out)
 {
     struct listener_address contents;
     struct settings settings;
@@ -94,6 +95,7 @@ plait_status plait_connect(const plait_config *config, const plait_address *addr
     if (status != PLAIT_OK)
         return status;
 
+    contents.allows_gpu = may_use_gpu && (contents.allows_gpu || gpu_access_of(runtime));
     runtime_enter(runtime);
     status = dial_call(runtime, &settings, &contents, out);
     runtime_leave(runtime);
@@ -101,6 +103,11 @@ plait_status plait_connect(const plait_config *config, const plait_address *addr
     if (status != PLAIT_OK)
         process_release(runtime);
     return status;
+}
+
+plait_status plait_connect(const plait_config *config, const plait_address *address, plait_stream **out)
+{
+    return stream_connect(config, address, true, out);
 }
 
 static bool has_call(void *listener)
