@@ -60,7 +60,8 @@ struct line line_open(int caller, int listener)
     struct line line = {.ranks = {caller, listener}};
     plait_listener ear = {.runtime = runtime, .settings = settings, .id = random_next(&runtime->random)};
     struct listener_address address = {.listener_id = ear.id,
-                                       .allows_gpu = !!gpu_access_of(runtime),
+                                       .allows_gpu = gpu_access_of(runtime) ||
+                                                     gpu_access_of(&cluster->ranks[caller].runtime),
                                        .name = runtime->engine.environment.control.self};
     uint64_t deadline = now() + 10 * SECOND;
 

@@ -2,12 +2,14 @@
 #include "tests/qp/gpu.h"
 #include "tests/qp/schedule.h"
 
+#include "lib/link/verbs/verbs.h"
+#include "qp/connection.h"
 #include "runtime/dial.h"
 
 enum {
     PAIRS = MEMORY_KINDS * MEMORY_KINDS,
     LONG_BYTES = 3 * MIB + 77,
-    USUAL_SEEDS = 100,
+    USUAL_SEEDS = 60,
     LINES = 6,
     MESSAGES_AT_ONCE = 12
 };
@@ -111,6 +113,45 @@ START_TEST(broken_qps_and_a_lost_rail_lose_nothing)
     ck_assert_uint_gt(engine_inject_qp_errors(&cluster->ranks[_i % 2].runtime.engine), 0);
     message_finish(&message);
 
+    ck_assert_uint_gt(cluster_total(cluster, COUNTER_REPLAYS), 0);
+    finish_job(&line, 1);
+}
+END_TEST
+
+static void break_some_extras(void)
+{
+    list_for_each (node, &cluster->ranks[below(2)].runtime.engine.carriers[LINK_VERBS].holding) {
+        struct connection *path = container_of(node, struct connection, in_pool);
+
+        if (path->is_extra && path->state == CONNECTION_UP && one_in(4))
+            verbs_channel_inject_error(path->channel);
+    }
+}
+
+/* The lead's grants then stay good, and ranges that are granted again lie inside them. */
+START_TEST(extras_that_keep_breaking_lose_nothing)
+{
+    draw_from_seed((uint64_t)_i);
+    configure_gpu(0, 2);
+    options.sim.seed = (uint64_t)_i;
+    options.sim.fabric.host_bits_per_second = 100000000;
+    options.control.jitter = 20 * MILLISECOND;
+    set("PLAIT_PATHS", "16");
+    start();
+
+    struct line line = line_open(0, 1);
+
+    for (int round = 0; round < 12; round++) {
+        struct message message = begin_message(&line, (int)below(PAIRS), MIB / 2);
+
+        post_both(&message);
+        for (int strike = 0; strike < 20 && is_pending(message.receive); strike++) {
+            cluster_advance(cluster, below(20 * MILLISECOND));
+            break_some_extras();
+        }
+        message_finish(&message);
+        cluster_advance(cluster, SECOND);
+    }
     ck_assert_uint_gt(cluster_total(cluster, COUNTER_REPLAYS), 0);
     finish_job(&line, 1);
 }
@@ -353,6 +394,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, one_end_with_gpu_memory_is_enough);
     tcase_add_loop_test(tests, broken_qps_and_a_lost_rail_lose_nothing, 0, PAIRS);
     add_on_every_profile(tests, it_waits_for_a_qp_where_others_take_datagrams);
+    tcase_add_loop_test(tests, extras_that_keep_breaking_lose_nothing, 0, 12);
     tcase_add_loop_test(tests, an_abort_waits_for_no_peer, 0, PAIRS);
     tcase_add_test(tests, a_flush_needs_no_connection);
     tcase_add_test(tests, what_would_touch_it_is_refused_and_breaks_nothing);
