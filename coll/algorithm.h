@@ -1,5 +1,6 @@
 /* What an algorithm is. Over streams it is a function from a segment and a step's number to what is sent and
- * received, which lanes.c runs. On a board it is a few stages, which board/rounds.c runs. */
+ * received, which lanes.c runs. On a board it is a few stages, which board/rounds.c runs. On an
+ * overlay it is a scheduler, which overlay/coordinator.c runs. */
 #ifndef PLAIT_COLL_ALGORITHM_H
 #define PLAIT_COLL_ALGORITHM_H
 
@@ -76,6 +77,7 @@ struct algorithm {
     bool (*step)(const struct collective *collective, struct segment *segment, struct step *out);
     void (*enter)(struct board *board);
     stage_fn *stages[STAGES_MAX];
+    const struct scheduler *scheduler;
 
     /* For the all-reduces that can run between the hosts. */
     circle_step_fn *step_among;
@@ -86,7 +88,8 @@ struct algorithm {
 extern const struct algorithm alone_copy, alone_reduction, allreduce_doubling, allreduce_halving,
     allreduce_ring, reduce_scatter_ring, allgather_ring, rooted_tree, parts_tree, allreduce_binary,
     rooted_binary, rooted_chain, allgather_bruck, alltoall_bruck, any_pairwise, allreduce_hierarchical,
-    allgather_hierarchical, alltoall_hierarchical, any_direct, allreduce_sliced, any_serial;
+    allgather_hierarchical, alltoall_hierarchical, any_direct, allreduce_sliced, any_serial, broadcast_relay,
+    any_adaptive, any_tsengine;
 
 /* planner.c. Chooses from what every rank knows, so all choose the same. */
 void collective_plan(struct team *team, struct collective *collective);

@@ -2,6 +2,7 @@
 #include "coll/board/rounds.h"
 #include "coll/board/setup.h"
 #include "coll/lanes.h"
+#include "coll/overlay/overlay.h"
 
 /* Integers, minima and maxima have the same bits in any order. */
 static inline bool must_keep_order(const struct team *team, const struct collective *collective)
@@ -59,8 +60,9 @@ static inline bool run_first(struct team *team)
         return true;
     if (team->board)
         *board_call(team->board, team->rank, team->calls_started) = collective->signature;
-    return collective->algorithm->stages[0] ? rounds_run(team->board, collective)
-                                            : lanes_run(team, collective);
+    if (collective->algorithm->stages[0])
+        return rounds_run(team->board, collective);
+    return collective->algorithm->scheduler ? overlay_run(team, collective) : lanes_run(team, collective);
 }
 
 static inline void run_waiting(struct team *team)

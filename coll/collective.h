@@ -69,6 +69,21 @@ void collective_insert(struct team *team, struct collective *collective);
 /* The running collective is over, with the team's status. The next one starts. */
 void collective_end(struct team *team);
 
+/* A message's number, from the top: a zero, the call, the piece, and the step's tag. No sender gets far
+ * enough ahead for the first two to wrap into each other. */
+enum {
+    CALL_BITS = 23,
+    PIECE_BITS = 19,
+    TAG_BITS = 21
+};
+
+static inline uint64_t collective_message(const struct team *team, uint64_t piece, uint32_t tag)
+{
+    uint64_t call = team->calls_started % (1U << CALL_BITS);
+
+    return (call << PIECE_BITS | piece % (1U << PIECE_BITS)) << TAG_BITS | tag;
+}
+
 static inline struct collective *collective_in(const struct list *node)
 {
     return container_of(node, struct collective, request.node);

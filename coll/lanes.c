@@ -4,14 +4,6 @@
 #include "coll/operands.h"
 #include "lib/base/error.h"
 
-/* A message's number, from the top: a zero, the call, the piece, and the step's tag. No sender gets far
- * enough ahead for the first two to wrap into each other. */
-enum {
-    CALL_BITS = 23,
-    PIECE_BITS = 19,
-    TAG_BITS = 21
-};
-
 enum {
     LOCAL_JOB_BYTES_LEAST = 4096,
     SCRATCH_SWEEPS = 10
@@ -146,11 +138,8 @@ static void finish_receive(struct transfer *transfer)
 
 static inline bool address(struct lane *lane, struct transfer *transfer, int rank, char *data, size_t length)
 {
-    uint64_t call = lane->team->calls_started % (1U << CALL_BITS);
-    uint64_t piece = lane->segment.number % (1U << PIECE_BITS);
-
     transfer->stream = team_stream(lane->team, rank);
-    transfer->message = (call << PIECE_BITS | piece) << TAG_BITS | lane->step.tag;
+    transfer->message = collective_message(lane->team, lane->segment.number, lane->step.tag);
     transfer->signature = signature_of(lane, transfer);
     transfer->data = data;
     transfer->length = length;

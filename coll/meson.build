@@ -2,3 +2,4 @@ library_sources += files('call.c', 'chair.c', 'collective.c', 'cost.c', 'council
   'mailbox.c', 'operands.c', 'planner.c', 'roll.c', 'standing.c', 'team.c', 'terrain.c', 'watch.c')
 subdir('algorithms')
 subdir('board')
+subdir('overlay')

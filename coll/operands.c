@@ -98,3 +98,13 @@ void output_store(const struct collective *collective, const char *result, struc
         result += pass_over(&range, run.count << collective->shift);
     }
 }
+
+void output_load(const struct collective *collective, char *out, struct range range)
+{
+    while (range.length) {
+        struct run run = find_run(collective, range, false);
+
+        kernels_of(collective)->copy(out, run.recv, run.count << collective->shift);
+        out += pass_over(&range, run.count << collective->shift);
+    }
+}

@@ -16,6 +16,9 @@ void input_load(const struct collective *collective, char *out, struct range ran
 /* Stores as much of the range as this rank keeps. */
 void output_store(const struct collective *collective, const char *result, struct range range);
 
+/* Reads back what was stored, in a call that has one type and keeps all of its result. */
+void output_load(const struct collective *collective, char *out, struct range range);
+
 /* What this rank keeps of the result. */
 static inline struct range output_window(const struct collective *collective)
 {

@@ -4,17 +4,19 @@
 #define ALLREDUCES                                                                                           \
     &allreduce_sliced, &any_serial, &allreduce_doubling, &allreduce_halving, &allreduce_ring,                \
         &allreduce_binary, &allreduce_hierarchical
+#define OVERLAYS &any_adaptive, &any_tsengine
 
 enum {
-    CANDIDATES_MAX = 13
+    CANDIDATES_MAX = 14
 };
 
 /* Where one name has two forms, the first that can run is the one that PLAIT_ALGO gets. */
 static const struct algorithm *const candidates[CALLS][CANDIDATES_MAX] = {
-    [CALL_ALLREDUCE] = {&any_direct, ALLREDUCES},
-    [CALL_REDUCE] = {&any_direct, &rooted_tree, &rooted_binary, &rooted_chain, ALLREDUCES},
+    [CALL_ALLREDUCE] = {OVERLAYS, &any_direct, ALLREDUCES},
+    [CALL_REDUCE] = {OVERLAYS, &any_direct, &rooted_tree, &rooted_binary, &rooted_chain, ALLREDUCES},
     [CALL_REDUCE_SCATTER] = {&any_direct, &reduce_scatter_ring, ALLREDUCES},
-    [CALL_BROADCAST] = {&any_direct, &rooted_tree, &rooted_binary, &rooted_chain, &any_pairwise},
+    [CALL_BROADCAST] = {OVERLAYS, &any_direct, &rooted_tree, &rooted_binary, &rooted_chain, &any_pairwise,
+                        &broadcast_relay},
     [CALL_ALLGATHER] = {&any_direct, &allgather_ring, &allgather_bruck, &any_pairwise,
                         &allgather_hierarchical},
     [CALL_GATHER] = {&any_direct, &any_pairwise, &parts_tree},

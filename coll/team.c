@@ -5,6 +5,7 @@
 #include "coll/farewell.h"
 #include "coll/lanes.h"
 #include "coll/mailbox.h"
+#include "coll/overlay/overlay.h"
 #include "coll/watch.h"
 #include "lib/base/error.h"
 
@@ -88,6 +89,7 @@ void team_close(struct team *team)
     context_close(&team->context);
     list_remove(&team->watched);
     lanes_free(team);
+    overlay_free(team->overlay);
     board_free(team->board);
     if (team->board)
         board_unreserve(team->league->engine);

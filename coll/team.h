@@ -79,7 +79,8 @@ struct team {
     struct terrain terrain;
     struct remembered_choice choices[CHOICES_REMEMBERED];
     struct board_setup *board_setup;
-    struct board *board; /* NULL unless it has one. */
+    struct board *board;     /* NULL unless it has one. */
+    struct overlay *overlay; /* NULL until a call needs one. */
     struct lane *lanes;
     uint32_t lane_count;
     uint32_t busy_lanes;

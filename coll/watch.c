@@ -6,6 +6,7 @@
 #include "coll/farewell.h"
 #include "coll/lanes.h"
 #include "coll/mailbox.h"
+#include "coll/overlay/overlay.h"
 #include "coll/roll.h"
 
 #include <stdio.h>
@@ -208,6 +209,8 @@ static void watch_team(struct team *team, uint64_t now)
     if (!oldest || oldest->seen_at == now || team->status != PLAIT_OK)
         return;
 
+    if (team->overlay)
+        overlay_tick(team->overlay);
     ask_awaited(team, &awaited);
     if (team->status == PLAIT_OK && now - oldest->seen_at >= team->timeout)
         time_out(team, oldest, &awaited);

@@ -26,6 +26,13 @@ static inline __attribute__((always_inline)) plait_status check_call(const plait
         return fail(PLAIT_ERROR_ARGUMENT, "%s cannot apply %s to %s. %s", name, op_name(op), type_name(type),
                     op == PLAIT_SCALED_SUM ? "It takes floating-point types only."
                                            : "The bitwise operators take integer types only.");
+    if ((call == CALL_ALLREDUCE || call == CALL_ALLREDUCE_MANY || call == CALL_REDUCE) &&
+        group->team.is_reproducible && algorithm_learns(group->team.algorithm))
+        return fail(
+            PLAIT_ERROR_ARGUMENT,
+            "%s cannot be reproducible with PLAIT_ALGO=%s, which combines the ranks in the order that "
+            "they arrive. Unset PLAIT_REPRODUCIBLE, or choose another algorithm.",
+            name, algorithm_name(group->team.algorithm));
 
     *out = (struct signature){
         .root = (uint32_t)root, .call = (uint8_t)call, .type = (uint8_t)type, .op = (uint8_t)op};

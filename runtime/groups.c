@@ -169,7 +169,7 @@ plait_status plait_group_split(plait_group *parent, int color, int key, plait_gr
 
     if (choices && ranks) {
         choices[parent->team.rank] = (struct choice){color, key};
-        status = plait_allreduce(parent, choices, choices, 2 * size, PLAIT_I32, PLAIT_BOR, NULL);
+        status = plait_allgather(parent, &choices[parent->team.rank], choices, 2, PLAIT_I32, NULL);
         if (status == PLAIT_OK)
             status = open_color(parent, choices, ranks, out);
     } else {

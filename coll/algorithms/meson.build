@@ -1,2 +1,2 @@
-library_sources += files('alone.c', 'binary.c', 'bruck.c', 'chain.c', 'direct.c', 'doubling.c', 'halving.c', 'hierarchical.c',
-  'pairwise.c', 'ring.c', 'serial.c', 'sliced.c', 'tree.c')
+library_sources += files('adaptive.c', 'alone.c', 'binary.c', 'bruck.c', 'chain.c', 'direct.c', 'doubling.c', 'halving.c', 'hierarchical.c',
+  'pairwise.c', 'relay.c', 'ring.c', 'serial.c', 'sliced.c', 'tree.c', 'tsengine.c')

@@ -275,6 +275,11 @@ plait_status plait_barrier(plait_group *group, plait_request **request);
  * been none, and NULL for a NULL group. */
 const char *plait_last_algorithm(plait_group *group);
 
+/* A blocking collective that tells every rank what PLAIT_ALGO=adaptive has learned, up to the call before its
+ * latest. Entry `from * size + to` of the table becomes the speed at which that pair has lately carried data,
+ * beside the group's other transfers, or 0 if that is not known. */
+plait_status plait_group_speeds(plait_group *group, double *bytes_per_second);
+
 /* Waits for the request, frees it, and returns its outcome. */
 plait_status plait_wait(plait_request *request);
 

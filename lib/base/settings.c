@@ -41,9 +41,9 @@ static const char *const connect_methods[] = {"auto", "cm", "direct", NULL};
 static const char *const remote_writes[] = {"strict", "narrow", "wide", NULL};
 static const char *const gpu_memories[] = {"off", "auto", "on", NULL};
 static const char *const policies[] = {"shared", "dedicated", NULL};
-static const char *const algorithms[] = {"auto",   "doubling", "halving", "ring",     "tree",
-                                         "binary", "chain",    "bruck",   "pairwise", "hierarchical",
-                                         "direct", "sliced",   "serial",  NULL};
+static const char *const algorithms[] = {"auto",   "doubling", "halving",  "ring",         "tree",   "binary",
+                                         "chain",  "bruck",    "pairwise", "hierarchical", "direct", "sliced",
+                                         "serial", "relay",    "adaptive", "tsengine",     NULL};
 static const char *const log_levels[] = {"error", "warn", "info", "debug", NULL};
 static const char *const faults[] = {"none", "break", "freeze", "kill", NULL};
 

@@ -55,8 +55,18 @@ enum algorithm_name {
     ALGO_DIRECT,
     ALGO_SLICED,
     ALGO_SERIAL,
+    ALGO_RELAY,
+    ALGO_ADAPTIVE,
+    ALGO_TSENGINE,
     ALGORITHMS
 };
+
+/* These reduce in the order in which the ranks and their data arrive. */
+static inline bool algorithm_learns(enum algorithm_name algorithm)
+{
+    return algorithm == ALGO_ADAPTIVE || algorithm == ALGO_TSENGINE;
+}
+
 enum fault {
     FAULT_NONE,
     FAULT_BREAK,

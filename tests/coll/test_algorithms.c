@@ -6,16 +6,17 @@
 #define ALLREDUCES                                                                                           \
     (WITH(DOUBLING) | WITH(HALVING) | WITH(RING) | WITH(BINARY) | WITH(HIERARCHICAL) | WITH(DIRECT) |        \
      WITH(SLICED) | WITH(SERIAL))
+#define OVERLAYS (WITH(ADAPTIVE) | WITH(TSENGINE))
 #define STRAIGHT (WITH(PAIRWISE) | WITH(DIRECT))
 
 static const unsigned algorithms_of[COLLECTIVE_KINDS] = {
-    [ALLREDUCE] = ALLREDUCES,
-    [ALLREDUCE_MANY] = ALLREDUCES,
+    [ALLREDUCE] = ALLREDUCES | OVERLAYS,
+    [ALLREDUCE_MANY] = ALLREDUCES | OVERLAYS,
     [BARRIER] = ALLREDUCES,
-    [REDUCE] = ALLREDUCES | WITH(TREE) | WITH(CHAIN),
+    [REDUCE] = ALLREDUCES | OVERLAYS | WITH(TREE) | WITH(CHAIN),
     [REDUCE_SCATTER] = ALLREDUCES,
     [REDUCE_SCATTERV] = ALLREDUCES,
-    [BROADCAST] = STRAIGHT | WITH(TREE) | WITH(BINARY) | WITH(CHAIN),
+    [BROADCAST] = STRAIGHT | OVERLAYS | WITH(RELAY) | WITH(TREE) | WITH(BINARY) | WITH(CHAIN),
     [ALLGATHER] = STRAIGHT | WITH(RING) | WITH(BRUCK) | WITH(HIERARCHICAL),
     [ALLGATHERV] = STRAIGHT | WITH(RING) | WITH(BRUCK) | WITH(HIERARCHICAL),
     [GATHER] = STRAIGHT | WITH(TREE),
@@ -60,8 +61,14 @@ static void try_awkward_counts(plait_group *group, const struct drawn_group *dra
     for (size_t index = in_guest(); index < LENGTH_OF(counts); index += 1 + in_guest()) {
         struct trial call = draw_call(drawn, kind, KIB);
         size_t long_count = scaled(300 * KIB, 20 * KIB) / plait_type_size(call.type) + 1;
+        const size_t long_buffers[] = {3, long_count, 0};
 
         call.count = index + 1 < LENGTH_OF(counts) ? counts[index] : long_count;
+        /* Drawn buffers may all be too short for an overlay. */
+        if (kind == ALLREDUCE_MANY && call.count == long_count && algorithm_learns(drawn->algorithm)) {
+            call.counts = long_buffers;
+            call.buffer_count = LENGTH_OF(long_buffers);
+        }
         trial_run(group, as_made_by(call, this_rank));
     }
 }
@@ -140,6 +147,9 @@ static void reproduce_by_every_algorithm(plait_group *world)
     static const plait_op operators[] = {PLAIT_SUM, PLAIT_PROD, PLAIT_AVG, PLAIT_SCALED_SUM};
 
     for (enum algorithm_name algorithm = ALGO_AUTO; algorithm < ALGORITHMS; algorithm++) {
+        if (algorithm_learns(algorithm))
+            continue;
+
         struct drawn_group drawn;
         plait_group *group = group_of_all(world, algorithm, true, &drawn);
 

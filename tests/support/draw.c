@@ -81,7 +81,7 @@ void draw_group(int job_size, int least_size, struct drawn_group *out)
     if (one_in(3))
         out->size = least_size + (int)below((uint64_t)(job_size - least_size) + 1);
     out->algorithm = one_in(4) ? ALGO_AUTO : (enum algorithm_name)below(ALGORITHMS);
-    out->is_reproducible = one_in(4);
+    out->is_reproducible = one_in(4) && !algorithm_learns(out->algorithm);
 }
 
 /* Packets, pieces and slices are powers of two, and a segment may have one of them for each rank. */

@@ -2,6 +2,7 @@
  * a burst moves on when its first byte arrives, so its size adds no delay at each hop. */
 #include "lib/link/sim/fabric.h"
 
+#include "lib/link/sim/shaper.h"
 #include "lib/link/sim/transport.h"
 
 #include <stdlib.h>
@@ -45,7 +46,7 @@ static bool is_lost(const struct sim_device *device, enum sim_direction directio
 
 static bool happens(struct sim *sim, double probability)
 {
-    return probability > 0 && (double)(random_next(&sim->noise_random) >> 11) * 0x1p-53 < probability;
+    return probability > 0 && random_fraction(&sim->noise_random) < probability;
 }
 
 /* By the message, since the model's own cut into bursts must not make packets smaller than a NIC's. */
@@ -202,7 +203,7 @@ static uint32_t choose_spine(const struct sim *sim, const struct sim_burst *burs
     return sim_spine_index(sim, burst->from.device->rail, spine);
 }
 
-void sim_fabric_send(struct sim_burst *burst, uint32_t flow_label, uint64_t delay)
+static void leave_host(struct sim_burst *burst, uint64_t delay)
 {
     struct sim *sim = sim_of(burst);
     struct sim_device *device = burst->from.device;
@@ -214,8 +215,42 @@ void sim_fabric_send(struct sim_burst *burst, uint32_t flow_label, uint64_t dela
         return;
     }
 
-    burst->spine = choose_spine(sim, burst, flow_label);
+    burst->spine = choose_spine(sim, burst, burst->flow_label);
     sim_schedule(sim, time, crosses_spine(burst) ? leave_first_leaf : leave_last_leaf, burst);
+}
+
+static void leave_shaper(void *user)
+{
+    struct sim_shaper *shaper = user;
+
+    shaper->is_busy = !list_is_empty(&shaper->queue);
+    if (!shaper->is_busy)
+        return;
+
+    struct sim_burst *burst = container_of(list_pop(&shaper->queue), struct sim_burst, node);
+    struct sim *sim = sim_of(burst);
+    const struct sim_link *link = &burst->from.device->cable.outbound;
+    uint64_t passed = sim->now + divide_up(8 * wire_bytes(burst) * SECOND, shaper->bits_per_second);
+
+    burst->tail_time = passed;
+    leave_host(burst, 0);
+    sim_schedule(sim, larger(passed, link->free_at), leave_shaper, shaper);
+}
+
+void sim_fabric_send(struct sim_burst *burst, uint32_t flow_label, uint64_t delay)
+{
+    struct sim_shaper *shaper =
+        burst->to.device ? sim_shaper_between(burst->from.device->host, burst->to.device->host) : NULL;
+
+    burst->flow_label = flow_label;
+    if (!shaper) {
+        leave_host(burst, delay);
+        return;
+    }
+
+    list_append(&shaper->queue, &burst->node);
+    if (!shaper->is_busy)
+        leave_shaper(shaper);
 }
 
 static void answer_arrives(void *user)

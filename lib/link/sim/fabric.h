@@ -24,6 +24,7 @@ struct sim_burst {
     struct sim_endpoint from;
     struct sim_endpoint to;
     enum sim_protocol protocol;
+    uint32_t flow_label;
     uint32_t spine;
     uint64_t tail_time; /* When its last byte reaches the next hop. */
     uint32_t psn;       /* In an answer, the one that is expected next. */

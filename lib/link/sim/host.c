@@ -7,6 +7,7 @@
 #include "lib/link/sim/handles.h"
 #include "lib/link/sim/memory.h"
 #include "lib/link/sim/qp.h"
+#include "lib/link/sim/shaper.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -162,6 +163,7 @@ void sim_host_free(struct sim_host *host)
         sim_timer_cancel(host->sim, &host->devices[index].turn);
 
     sim_gpu_free_all(host);
+    sim_shapers_free(host);
     table_destroy(&host->mrs);
     free(host->numbers.slots);
     free(host);

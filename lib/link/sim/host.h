@@ -65,7 +65,9 @@ struct sim_host {
     struct sim_statistics statistics;
     uint64_t cpu_time_taken;
 
-    unsigned cut; /* Bits of enum sim_direction. */
+    unsigned cut;               /* Bits of enum sim_direction. */
+    struct sim_shaper *shapers; /* By the other host's index. */
+    uint32_t shaper_count;
     uint32_t packet_limit;
     uint64_t failing_call;
     uint64_t sends_until_refusal;

@@ -256,6 +256,10 @@ uint32_t sim_device_rail(const struct sim_host *host, uint32_t device);
 void sim_device_set_rate(struct sim_host *host, uint32_t device, uint64_t bits_per_second);
 void sim_spine_set_rate(struct sim *sim, uint32_t rail, uint32_t spine, uint64_t bits_per_second);
 
+/* Limits what one host sends to another, once all hosts are added. The pairs that have a limit take turns on
+ * their sender's link, a burst each, and their queues never drop. */
+void sim_pair_set_rate(struct sim_host *from, const struct sim_host *to, uint64_t bits_per_second);
+
 /* Datagrams */
 
 struct sim_address {
