@@ -3,6 +3,7 @@
 #include "bench/collective/collective.h"
 #include "bench/fabric/fabric.h"
 #include "bench/fairness/fairness.h"
+#include "bench/overlay/overlay.h"
 #include "bench/qp/qp.h"
 #include "bench/scale/scale.h"
 #include "tools/command.h"
@@ -15,6 +16,8 @@ static const struct command others[] = {
     {"fairness", "Time a small all-reduce beside large messages on the same QP.", fairness_main, NULL},
     {"scale", "Run a collective on simulated hosts, by rank count and budget.", scale_bench_main, NULL},
     {"fabric", "Compare one path, multipath and datagrams on a simulated network.", fabric_bench_main, NULL},
+    {"overlay", "Compare adaptive with other algorithms on simulated uneven links.", overlay_bench_main,
+     NULL},
     {0},
 };
 

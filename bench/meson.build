@@ -33,4 +33,5 @@ bench_sources = files(
 subdir('sim')
 subdir('counting')
 subdir('fabric')
+subdir('overlay')
 subdir('scale')

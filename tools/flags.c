@@ -149,6 +149,35 @@ double argument_seconds(const struct argument *argument)
     argument_refuse(argument, allowed);
 }
 
+static unsigned argument_name(const struct argument *argument, const char *name, size_t length,
+                              const char *const *names, unsigned count)
+{
+    char allowed[256] = "";
+
+    for (unsigned index = 0; index < count; index++) {
+        if (strlen(names[index]) == length && !strncasecmp(name, names[index], length))
+            return index;
+        list_append(allowed, sizeof allowed, "%s", names[index]);
+    }
+    argument_refuse(argument, allowed);
+}
+
+unsigned argument_set(const struct argument *argument, const char *const *names, unsigned count)
+{
+    const char *rest = argument->text;
+    unsigned set = 0;
+
+    do {
+        rest += strspn(rest, " ");
+
+        size_t length = strcspn(rest, ",");
+
+        set |= 1U << argument_name(argument, rest, length, names, count);
+        rest += length;
+    } while (*rest++);
+    return set;
+}
+
 /* What a suffix such as "", "k", "MB" or "GiB" multiplies by, or 0 if it is no unit. */
 static size_t unit_of(const char *suffix)
 {

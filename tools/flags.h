@@ -38,6 +38,9 @@ _Noreturn void argument_refuse(const struct argument *argument, const char *allo
 int argument_integer(const struct argument *argument, int least, int most);
 double argument_seconds(const struct argument *argument);
 
+/* Some of the names, with commas between them. Returns a bit for each. */
+unsigned argument_set(const struct argument *argument, const char *const *names, unsigned count);
+
 /* K, M and G are powers of 1024. */
 size_t argument_bytes(const struct argument *argument, size_t least);
 

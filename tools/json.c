@@ -2,6 +2,7 @@
 
 #include "tools/text.h"
 
+#include <errno.h>
 #include <plait/plait.h>
 #include <stdlib.h>
 #include <string.h>
@@ -77,4 +78,22 @@ bool document_write(const json_t *document, FILE *file)
 {
     return json_dumpf(document, file, JSON_INDENT(2) | JSON_REAL_PRECISION(9)) == 0 &&
            fputc('\n', file) != EOF && fflush(file) == 0;
+}
+
+int document_refuse(const char *path)
+{
+    complain("Cannot write \"%s\", the file of -J: %s.", path, strerror(errno));
+    return EXIT_FAILURE;
+}
+
+int document_finish(json_t *document, bool passed, FILE *file, const char *path)
+{
+    int exit_status = passed ? EXIT_SUCCESS : EXIT_FAILURE;
+
+    json_object_set_new(document, "ok", json_boolean(passed));
+    if (file && !document_write(document, file))
+        exit_status = document_refuse(path);
+    document_close(file);
+    json_decref(document);
+    return exit_status;
 }

@@ -27,4 +27,10 @@ void document_close(FILE *file);
 /* Returns false, with errno set, if it was not all written. */
 bool document_write(const json_t *document, FILE *file);
 
+/* Complains that the file of -J cannot be written, for the reason in errno. Returns the exit status. */
+int document_refuse(const char *path);
+
+/* Sets "ok", writes and closes the file if there is one, and frees the document. Returns the exit status. */
+int document_finish(json_t *document, bool passed, FILE *file, const char *path);
+
 #endif

@@ -2,6 +2,7 @@ command_sources = files(
   'command.c',
   'flags.c',
   'json.c',
+  'matrix.c',
   'text.c',
   'info/info.c',
   'info/print.c',

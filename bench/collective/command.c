@@ -1,11 +1,11 @@
 /* Joins the job, makes sure that every rank can go ahead, and turns the sweep into an exit status. */
 #include "bench/collective/sweep.h"
 #include "tools/json.h"
+#include "tools/matrix.h"
 #include "tools/text.h"
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 static plait_status join(const struct options *options, plait_group **world)
 {
@@ -45,7 +45,7 @@ static bool open_report(plait_group *world, const char *path, FILE **out)
         error = file ? 0 : errno;
     }
     if (error)
-        complain("Cannot write \"%s\", the file of -J: %s.", path, strerror(error));
+        document_refuse(path);
 
     *out = file;
     if (plait_broadcast(world, &error, 1, PLAIT_I32, 0, NULL) == PLAIT_OK)
@@ -53,6 +53,22 @@ static bool open_report(plait_group *world, const char *path, FILE **out)
 
     complain_of_library(world);
     return false;
+}
+
+static plait_status report_speeds(const struct sweep *sweep)
+{
+    int ranks = plait_size(sweep->group);
+    double *speeds = calloc((size_t)ranks * (size_t)ranks, sizeof *speeds);
+    plait_status status = plait_group_speeds(sweep->group, speeds);
+
+    if (status == PLAIT_OK && sweep->prints_table) {
+        printf("# Learned speeds\n");
+        matrix_print("# ", speeds, ranks);
+    }
+    if (status == PLAIT_OK && sweep->report)
+        json_object_set_new(sweep->report, "learned_bytes_per_second", matrix_describe(speeds, ranks));
+    free(speeds);
+    return status;
 }
 
 static bool run_and_report(struct sweep *sweep, FILE *file)
@@ -65,7 +81,8 @@ static bool run_and_report(struct sweep *sweep, FILE *file)
     if (file)
         sweep->report = report_create(sweep->collective, sweep->options, ranks);
 
-    bool finished = sweep_run(sweep) == PLAIT_OK;
+    bool finished =
+        sweep_run(sweep) == PLAIT_OK && (!sweep->options->shows_speeds || report_speeds(sweep) == PLAIT_OK);
     bool written = true;
 
     if (!finished)
@@ -77,7 +94,7 @@ static bool run_and_report(struct sweep *sweep, FILE *file)
         report_finish(sweep->report, &sweep->verdict, finished ? NULL : plait_last_error());
         written = document_write(sweep->report, file);
         if (!written)
-            complain("Cannot write \"%s\", the file of -J: %s.", sweep->options->json_path, strerror(errno));
+            document_refuse(sweep->options->json_path);
         json_decref(sweep->report);
     }
     return finished && written && !sweep->verdict.wrong && !sweep->verdict.too_slow;

@@ -31,6 +31,8 @@ static const struct flag flags[] = {
      "each iteration and adds an untimed barrier (0)."},
     {'T', "timeout", "SECONDS", "Overrides PLAIT_TIMEOUT, unless it is 0."},
     {'J', "output_file", "FILE", "Also write the results as JSON; - prints JSON instead of the table."},
+    {FLAG_LONG_ONLY, "speeds", NULL,
+     "At the end, show the pairs' speeds that PLAIT_ALGO=adaptive has learned."},
     {'t', "nthreads", "1", "For command lines from nccl-tests. A rank is one thread."},
     {'g', "ngpus", "0-1", "Likewise. Buffers are in host memory."},
     {0},
@@ -132,6 +134,9 @@ static void take_flag(const struct argument *argument, void *user)
         break;
     case 'z':
         options->blocking = (enum blocking)argument_integer(argument, 0, BLOCKING_ITERATION);
+        break;
+    case FLAG_LONG_ONLY:
+        options->shows_speeds = true;
         break;
     case 'T':
         options->timeout = argument_seconds(argument);

@@ -37,6 +37,7 @@ struct options {
     int root;
     enum average average;
     enum blocking blocking;
+    bool shows_speeds;
     double timeout;         /* 0 leaves PLAIT_TIMEOUT as it is. */
     const char *json_path;  /* NULL is none, and "-" is stdout. */
     double least_bandwidth; /* From NCCL_TESTS_MIN_BW; 0 is none. */

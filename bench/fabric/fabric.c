@@ -5,11 +5,8 @@
 #include "lib/base/numbers.h"
 #include "tools/text.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum {
     LOSSES_WANTED = 1000 /* Few losses end in a timeout, but those few decide the mean. */
@@ -104,12 +101,6 @@ static void run_scenarios(struct session *session)
         run_arms(session, SCENARIO_LOSS, options->loss_percents[index]);
 }
 
-static int refuse_file(const char *path)
-{
-    complain("Cannot write \"%s\", the file of -J: %s.", path, strerror(errno));
-    return EXIT_FAILURE;
-}
-
 int fabric_bench_main(int argc, char **argv, const void *context)
 {
     struct session session = {.options = fabric_options_parse(argc, argv), .passed = true};
@@ -118,19 +109,10 @@ int fabric_bench_main(int argc, char **argv, const void *context)
 
     (void)context;
     if (path && !file)
-        return refuse_file(path);
+        return document_refuse(path);
 
     session.report = fabric_report_create(&session.options.job);
     session.prints_table = file != stdout;
     run_scenarios(&session);
-
-    int exit_status = session.passed ? EXIT_SUCCESS : EXIT_FAILURE;
-
-    json_object_set_new(session.report, "ok", json_boolean(session.passed));
-    if (file && !document_write(session.report, file))
-        exit_status = refuse_file(path);
-    if (file)
-        document_close(file);
-    json_decref(session.report);
-    return exit_status;
+    return document_finish(session.report, session.passed, file, path);
 }

@@ -5,8 +5,6 @@
 
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 #define GIGABIT UINT64_C(1000000000)
 #define BYTES_MAX (1024 * MIB)
@@ -59,28 +57,6 @@ static const struct usage usage = {
     "and predict no cluster.",
     flags,
 };
-
-static unsigned argument_set(const struct argument *argument, const char *const *names, unsigned count,
-                             const char *allowed)
-{
-    const char *rest = argument->text;
-    unsigned set = 0;
-
-    do {
-        size_t length = strcspn(rest, ",");
-        unsigned index = 0;
-
-        while (index < count &&
-               (strlen(names[index]) != length || strncasecmp(rest, names[index], length) != 0))
-            index++;
-        if (index == count)
-            argument_refuse(argument, allowed);
-
-        set |= 1U << index;
-        rest += length;
-    } while (*rest++);
-    return set;
-}
 
 static void take_losses(const struct argument *argument, struct fabric_options *options)
 {
@@ -145,11 +121,10 @@ static void take(const struct argument *argument, void *user)
 
     switch (argument->flag->key) {
     case 'c':
-        options->scenarios =
-            argument_set(argument, scenario_names, SCENARIOS, "permutation, one-path, incast, loss");
+        options->scenarios = argument_set(argument, scenario_names, SCENARIOS);
         break;
     case 'a':
-        options->arms = argument_set(argument, arm_names, ARMS, "single, rc, ud, auto");
+        options->arms = argument_set(argument, arm_names, ARMS);
         break;
     case 'r':
         job->ranks = argument_integer(argument, 2, HOSTS_MAX);

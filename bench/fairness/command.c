@@ -159,7 +159,7 @@ static bool run_and_report(const struct fairness_options *options, plait_group *
 
     json_object_set_new(report, "ok", json_boolean(passed));
     if (writes && (!file || !document_write(report, file))) {
-        complain("Cannot write \"%s\", the file of -J: %s.", options->json_path, strerror(errno));
+        document_refuse(options->json_path);
         passed = false;
     }
 

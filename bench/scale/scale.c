@@ -6,10 +6,7 @@
 #include "tools/json.h"
 #include "tools/text.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum {
     JSON_FORMAT = 1
@@ -45,11 +42,6 @@ static void print_row(const struct scale_job *job, const struct scale_result *re
     fflush(stdout);
 }
 
-static void set_integer(json_t *object, const char *key, uint64_t number)
-{
-    json_object_set_new(object, key, json_integer((json_int_t)number));
-}
-
 static json_t *create_report(const struct scale_job *job)
 {
     json_t *report = document_create(JSON_FORMAT);
@@ -57,9 +49,9 @@ static json_t *create_report(const struct scale_job *job)
     json_object_set_new(report, "simulated", json_true());
     json_object_set_new(report, "collective", json_string(job->collective->name));
     json_object_set_new(report, "profile", json_string(job->profile->name));
-    set_integer(report, "size", job->bytes);
-    set_integer(report, "calls", (uint64_t)job->calls);
-    set_integer(report, "seed", (uint64_t)job->seed);
+    document_set_integer(report, "size", (long long)job->bytes);
+    document_set_integer(report, "calls", job->calls);
+    document_set_integer(report, "seed", job->seed);
     json_object_set_new(report, "results", json_array());
     return report;
 }
@@ -68,19 +60,19 @@ static json_t *describe(const struct scale_job *job, const struct scale_result *
 {
     json_t *object = json_object();
 
-    set_integer(object, "ranks", (uint64_t)job->ranks);
+    document_set_integer(object, "ranks", job->ranks);
     json_object_set_new(object, "budget", job->budget == UNCAPPED ? json_null() : json_integer(job->budget));
-    set_integer(object, "budget_in_force", result->budget);
+    document_set_integer(object, "budget_in_force", (long long)result->budget);
     json_object_set_new(object, "first_virtual_us", json_real((double)result->first_time / 1e3));
     json_object_set_new(object, "later_virtual_us",
                         job->calls > 1 ? json_real((double)result->later_time / 1e3) : json_null());
     json_object_set_new(object, "algorithm", json_string(result->algorithm));
-    set_integer(object, "peak_qps", result->peak_qps);
-    set_integer(object, "connects", result->connects);
-    set_integer(object, "evictions", result->evictions);
-    set_integer(object, "wrong", result->wrong);
+    document_set_integer(object, "peak_qps", (long long)result->peak_qps);
+    document_set_integer(object, "connects", (long long)result->connects);
+    document_set_integer(object, "evictions", (long long)result->evictions);
+    document_set_integer(object, "wrong", (long long)result->wrong);
     json_object_set_new(object, "wall_seconds", json_real(result->wall_seconds));
-    set_integer(object, "peak_memory_bytes", result->peak_memory);
+    document_set_integer(object, "peak_memory_bytes", (long long)result->peak_memory);
     json_object_set_new(object, "error", *result->error ? document_string(result->error) : json_null());
     return object;
 }
@@ -110,33 +102,18 @@ static bool run_jobs(const struct scale_options *options, json_t *results, bool 
     return passed;
 }
 
-static int refuse_file(const char *path)
-{
-    complain("Cannot write \"%s\", the file of -J: %s.", path, strerror(errno));
-    return EXIT_FAILURE;
-}
-
 int scale_bench_main(int argc, char **argv, const void *context)
 {
     struct scale_options options = scale_options_parse(argc, argv);
     const char *path = options.json_path;
-    FILE *file = NULL;
+    FILE *file = path ? document_open(path) : NULL;
 
     (void)context;
-    if (path)
-        file = strcmp(path, "-") == 0 ? stdout : fopen(path, "we");
     if (path && !file)
-        return refuse_file(path);
+        return document_refuse(path);
 
     json_t *report = create_report(&options.job);
     bool passed = run_jobs(&options, json_object_get(report, "results"), file != stdout);
-    int exit_status = passed ? EXIT_SUCCESS : EXIT_FAILURE;
 
-    json_object_set_new(report, "ok", json_boolean(passed));
-    if (file && !document_write(report, file))
-        exit_status = refuse_file(path);
-    if (file && file != stdout)
-        fclose(file);
-    json_decref(report);
-    return exit_status;
+    return document_finish(report, passed, file, path);
 }
