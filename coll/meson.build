@@ -3,3 +3,4 @@ library_sources += files('call.c', 'chair.c', 'collective.c', 'cost.c', 'council
 subdir('algorithms')
 subdir('board')
 subdir('overlay')
+subdir('plan')

@@ -29,7 +29,7 @@ typedef struct plait_plan plait_plan;
 
 /* The most samples that a device collects in one slot, and the greatest cost. No cost is negative. */
 #define PLAIT_PLAN_MAX_SAMPLES 1000000000
-#define PLAIT_PLAN_MAX_COST 1e30
+#define PLAIT_PLAN_MAX_COST 1e15
 
 typedef enum plait_objective {
     /* The least sum of compute costs, link costs and error. A sample that is sent in one slot is processed in

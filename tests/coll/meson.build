@@ -17,3 +17,4 @@ foreach name : ['simulated', 'traffic']
   test('coll-' + name, executable('test_' + name, 'test_' + name + '.c', metered_library, link_with: qp_fixture,
     dependencies: [test_dependency, cluster_dependency]), suite: 'unit', timeout: 600)
 endforeach
+subdir('plan')
