@@ -98,6 +98,7 @@ static bool run_jobs(const struct overlay_options *options, json_t *results, boo
 {
     struct overlay_job job = options->job;
     struct summary summaries[OVERLAY_FIGURES];
+    bool passed = true;
 
     if (prints_table)
         print_header(options);
@@ -106,15 +107,17 @@ static bool run_jobs(const struct overlay_options *options, json_t *results, boo
         for (job.algorithm = 0; job.algorithm < ALGORITHMS; job.algorithm++) {
             if (!(options->fabrics >> job.fabric & options->algorithms >> job.algorithm & 1))
                 continue;
-            if (!run_draws(job, options->draws, summaries))
-                return false;
+            if (!run_draws(job, options->draws, summaries)) {
+                passed = false;
+                continue;
+            }
 
             json_array_append_new(results, describe(&job, summaries));
             if (prints_table)
                 print_row(&job, summaries);
         }
     }
-    return true;
+    return passed;
 }
 
 int overlay_bench_main(int argc, char **argv, const void *context)

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Transfers that were there before they were asked for seem to take no time. */
 static const float LEAST_PACE = 1e-12F;
 static const float MOST_BYTES = 1e18F;
 static const float MOST_SECONDS = 1e9F;
@@ -44,18 +43,23 @@ bool speeds_record(struct speeds *speeds, int receiver, struct sample sample, st
         !lies_within(sample.bytes, 1, MOST_BYTES) || !lies_within(sample.busy_seconds, 0, MOST_SECONDS) ||
         !lies_within(sample.span_seconds, 0, MOST_SECONDS))
         return false;
-    if (sample.busy_seconds == 0)
-        return true;
 
     struct pair_speed *pair = speed_of(speeds, (int)sample.sender, receiver);
-    float pace = fmaxf(sample.busy_seconds / sample.bytes, LEAST_PACE);
+    struct port_speed *port = &speeds->ports[receiver][SIDE_RECEIVING];
+    /* What was there before it was asked for seems to take no time, and counts as fast as the port. */
+    float pace = sample.busy_seconds > 0 ? sample.busy_seconds / sample.bytes : port->pace;
+
+    if (pace == 0)
+        return true;
 
     pair->pace = pair->pace > 0 ? pair->pace + rules.weight * (pace - pair->pace) : pace;
     pair->pace = fmaxf(pair->pace, LEAST_PACE);
     pair->is_rising = pair->pace > RISING_RATIO * pace;
     pair->age = 0;
-    add_to_port(&speeds->ports[sample.sender][SIDE_SENDING], sample);
-    add_to_port(&speeds->ports[receiver][SIDE_RECEIVING], sample);
+    if (sample.busy_seconds > 0) {
+        add_to_port(&speeds->ports[sample.sender][SIDE_SENDING], sample);
+        add_to_port(port, sample);
+    }
     return true;
 }
 

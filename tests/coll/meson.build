@@ -13,7 +13,7 @@ test('huge', executable('test_huge', 'test_huge.c', dependencies: ranks_dependen
 test('council', executable('test_council', 'test_council.c', dependencies: [test_dependency, cluster_dependency]),
   suite: 'unit', timeout: 300)
 
-foreach name : ['simulated', 'traffic']
+foreach name : ['simulated', 'traffic', 'adaptive']
   test('coll-' + name, executable('test_' + name, 'test_' + name + '.c', metered_library, link_with: qp_fixture,
     dependencies: [test_dependency, cluster_dependency]), suite: 'unit', timeout: 600)
 endforeach

@@ -26,6 +26,7 @@ struct cluster *job_start(void)
     setenv("HWLOC_SYNTHETIC", "pu:1", false);
     settings_init(&settings);
     settings.transport = transports[choose(LENGTH_OF(transports))];
+    settings.algo = choose(4) < 3 ? ALGO_AUTO : ALGO_ADAPTIVE + choose(2);
     settings.max_qps = choose(2) ? 2 : SETTING_UNSET;
     settings.max_memory = 2 * MIB;
     settings.timeout = SECOND;

@@ -143,6 +143,19 @@ static int spines_used(const struct pair *pair)
 }
 
 /* On hardware, then on Soft-RoCE; with one label, with a label each, then with none. */
+START_TEST(a_pairs_rate_holds_one_way)
+{
+    struct pair pair = pair_connect(NULL);
+
+    sim_pair_set_rate(_i ? pair.sender.host : pair.receiver.host, _i ? pair.receiver.host : pair.sender.host,
+                      QUARTER_RATE);
+    post_write(&pair.sender, &pair.receiver, 0, MEMORY_BYTES);
+    expect_completion(&pair.sender, 0, IBV_WC_SUCCESS);
+    ck_assert_uint_eq(sim_now(pair.sim) / MEBIBYTE_TIME, _i ? 4 : 1);
+    expect_clean(&pair);
+}
+END_TEST
+
 START_TEST(a_datagram_follows_its_handles_label)
 {
     static const int expected[] = {1, SPINES, SPINES, 1, 1, 1};
@@ -205,6 +218,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, devices_are_in_rail_order_unless_rotated_or_shuffled);
     tcase_add_loop_test(tests, cutting_a_device_spares_the_others, 0, RAILS);
     tcase_add_loop_test(tests, one_slow_link_sets_the_pace_and_each_counts_the_bytes, 0, SLOW_LINKS);
+    tcase_add_loop_test(tests, a_pairs_rate_holds_one_way, 0, 2);
     tcase_add_loop_test(tests, a_datagram_follows_its_handles_label, 0, 6);
     tcase_add_loop_test(tests, a_connection_follows_its_qps_label, 0, 2);
     tcase_add_test(tests, a_cut_spine_loses_its_share_until_it_is_restored);
