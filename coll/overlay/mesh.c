@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+static const double PORT_HOPE = 1.2;
+
 struct candidate {
     float pace;
     uint32_t draw; /* Breaks ties, so that pairs of which nothing is known form a graph of short ways. */
@@ -113,17 +115,20 @@ static void add_layer(struct builder *builder, int degree_max, bool is_forest)
     builder->count = left;
 }
 
-/* A port is at least as fast as its fastest pair. */
+/* A port is at least as fast as its fastest pair, but a short transfer can make a pair seem faster than it
+ * is.
+ */
 static void rate_ports(const struct builder *builder, int rank)
 {
     struct vertex *vertex = &builder->vertices[rank];
 
     for (enum side side = 0; side < SIDES; side++) {
-        double pace = builder->speeds->ports[rank][side].pace;
+        double proven = builder->speeds->ports[rank][side].pace;
 
-        vertex->pace[side] = pace > 0 ? pace : INFINITY;
+        vertex->pace[side] = proven > 0 ? proven : INFINITY;
         for (int index = 0; index < vertex->degree; index++)
             vertex->pace[side] = fmin(vertex->pace[side], vertex->edges[index].pace[side]);
+        vertex->pace[side] = fmax(vertex->pace[side], proven / PORT_HOPE);
     }
 }
 

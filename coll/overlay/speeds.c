@@ -32,6 +32,8 @@ static bool lies_within(float value, float least, float most)
 static void add_to_port(struct port_speed *port, struct sample sample)
 {
     port->bytes += sample.bytes;
+    port->longest_busy_seconds = fmaxf(port->longest_busy_seconds, sample.busy_seconds);
+    port->total_busy_seconds += sample.busy_seconds;
     port->span_seconds = fmaxf(port->span_seconds, sample.span_seconds);
 }
 
@@ -63,14 +65,18 @@ bool speeds_record(struct speeds *speeds, int receiver, struct sample sample, st
     return true;
 }
 
+/* The samples only bound the time that the port was busy, so its pace changes only as far as they demand. One
+ * that waited for data would otherwise seem slow, get less to carry, and seem slower still. */
 static void sum_up_port(struct port_speed *port)
 {
     if (port->bytes == 0)
         return;
 
-    float pace = fmaxf(port->span_seconds / port->bytes, LEAST_PACE);
+    float least = port->longest_busy_seconds / port->bytes;
+    float most = fminf(port->span_seconds, port->total_busy_seconds) / port->bytes;
+    float pace = port->pace > 0 ? fminf(fmaxf(least, port->pace), PORT_SLOWING * port->pace) : most;
 
-    *port = (struct port_speed){.pace = port->pace > 0 ? fminf(pace, PORT_SLOWING * port->pace) : pace};
+    *port = (struct port_speed){.pace = fmaxf(fminf(pace, most), LEAST_PACE)};
 }
 
 void speeds_sum_up(struct speeds *speeds)

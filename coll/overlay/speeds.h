@@ -22,7 +22,9 @@ enum side {
 /* All that one rank sends, or all that it receives. */
 struct port_speed {
     float pace;
-    float bytes; /* These two are from the samples since speeds_sum_up. */
+    float bytes; /* The rest is from the samples since speeds_sum_up. */
+    float longest_busy_seconds;
+    float total_busy_seconds;
     float span_seconds;
 };
 
