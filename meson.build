@@ -43,7 +43,7 @@ sealed_object = custom_target(input: merged_object, output: 'plait-sealed.o',
   command: [find_program('objcopy'), '--localize-hidden', '@INPUT@', '@OUTPUT@'])
 static_library('plait', sealed_object, install: true)
 
-install_headers('include/plait/plait.h', 'include/plait/plan.h', subdir: 'plait')
+install_headers('include/plait/plait.h', 'include/plait/plan.h', 'include/plait/sharing.h', subdir: 'plait')
 import('pkgconfig').generate(plait_library, description: 'Collectives over pooled RDMA queue pairs',
   libraries_private: ['-libverbs', '-lrdmacm', '-lhwloc', '-lnuma', '-pthread', '-lm'])
 
@@ -51,4 +51,7 @@ subdir('backends/nccl')
 subdir('lib/link/sim')
 subdir('bench')
 subdir('tools')
+if not get_option('wheel')
+  subdir('examples/sharing')
+endif
 subdir(get_option('wheel') ? 'backends/torch' : 'tests')
