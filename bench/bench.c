@@ -4,6 +4,7 @@
 #include "bench/fabric/fabric.h"
 #include "bench/fairness/fairness.h"
 #include "bench/overlay/overlay.h"
+#include "bench/plan/plan.h"
 #include "bench/qp/qp.h"
 #include "bench/scale/scale.h"
 #include "tools/command.h"
@@ -18,6 +19,7 @@ static const struct command others[] = {
     {"fabric", "Compare one path, multipath and datagrams on a simulated network.", fabric_bench_main, NULL},
     {"overlay", "Compare adaptive with other algorithms on simulated uneven links.", overlay_bench_main,
      NULL},
+    {"plan", "Time the work planner on large random problems.", plan_bench_main, NULL},
     {0},
 };
 

@@ -2,6 +2,7 @@
 #include "tools/command.h"
 #include "tools/info/info.h"
 #include "tools/json.h"
+#include "tools/plan/plan.h"
 #include "tools/run/run.h"
 #include "tools/text.h"
 
@@ -11,6 +12,7 @@ static const struct command commands[] = {
     {"run", "Start the ranks of a job on this host.", run_main, NULL},
     {"bench", "Time collectives and connections, and verify the results.", bench_main, NULL},
     {"info", "Show the RDMA ports, the choices Plait would make, and the settings.", info_main, NULL},
+    {"plan", "Decide which device processes which samples, from a problem file.", plan_main, NULL},
     {0},
 };
 

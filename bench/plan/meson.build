@@ -1,0 +1,1 @@
+bench_sources += files('command.c', 'draw.c')
