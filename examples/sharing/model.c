@@ -4,6 +4,9 @@
 
 #define LEARNING_RATE 0.05F
 
+/* The loops over classes are unrolled, which lets the compiler keep them in vector registers. */
+#define UNROLLED _Pragma("GCC unroll 10")
+
 static void read_inputs(const struct sample *sample, float inputs[INPUTS])
 {
     for (int pixel = 0; pixel < PIXELS; pixel++)
@@ -18,11 +21,13 @@ static int predict(const struct model *model, const float inputs[INPUTS], float 
     float total = 0;
     int best = 0;
 
-    for (int label = 0; label < CLASSES; label++) {
-        for (int input = 0; input < INPUTS; input++)
-            scores[label] += model->weights[label][input] * inputs[input];
-        best = scores[label] > scores[best] ? label : best;
+    for (int input = 0; input < INPUTS; input++) {
+        UNROLLED
+        for (int label = 0; label < CLASSES; label++)
+            scores[label] += model->weights[input][label] * inputs[input];
     }
+    for (int label = 0; label < CLASSES; label++)
+        best = scores[label] > scores[best] ? label : best;
     for (int label = 0; label < CLASSES; label++) {
         chances[label] = expf(scores[label] - scores[best]);
         total += chances[label];
@@ -39,16 +44,18 @@ void model_train(struct model *model, const struct sample *batch, size_t count)
     for (size_t index = 0; index < count; index++) {
         float inputs[INPUTS];
         float errors[CLASSES];
+        float rate = LEARNING_RATE / (float)count;
 
         read_inputs(&batch[index], inputs);
         predict(&before, inputs, errors);
         errors[batch[index].label] -= 1;
 
-        for (int label = 0; label < CLASSES; label++) {
-            float factor = LEARNING_RATE * errors[label] / (float)count;
+        for (int input = 0; input < INPUTS; input++) {
+            float factor = rate * inputs[input];
 
-            for (int input = 0; input < INPUTS; input++)
-                model->weights[label][input] -= factor * inputs[input];
+            UNROLLED
+            for (int label = 0; label < CLASSES; label++)
+                model->weights[input][label] -= factor * errors[label];
         }
     }
 }

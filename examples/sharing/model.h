@@ -10,7 +10,7 @@ enum {
 };
 
 struct model {
-    float weights[CLASSES][INPUTS];
+    float weights[INPUTS][CLASSES];
 };
 
 void model_train(struct model *model, const struct sample *batch, size_t count);

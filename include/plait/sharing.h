@@ -64,7 +64,8 @@ plait_status plait_sharer_set_discarding(plait_sharer *sharer, int allowed);
  *
  * It first measures the links that have no cost yet, during which no receive of PLAIT_ANY_TAG or
  * PLAIT_SHARING_TAG may be pending on the group. A rank whose computing has yet to be measured is taken to be
- * as fast as the others' mean. */
+ * as fast as the others' mean. One that plans leave idle looks cheaper with each, until it gets work and is
+ * measured again. */
 plait_status plait_sharer_plan(plait_sharer *sharer, plait_group *group, plait_objective objective,
                                size_t count, size_t *batch_count);
 

@@ -8,19 +8,20 @@
 #include <string.h>
 
 enum {
-    IDLE_STEPS_TO_HALVE = 100
+    IDLE_PLANS_TO_HALVE = 8
 };
 
 void meter_record(struct meter *meter, uint64_t nanoseconds, uint64_t samples)
 {
-    if (!samples) {
-        meter->idle_steps++;
+    meter->idle_plans += meter->awaits_work && !samples;
+    meter->awaits_work = false;
+    if (!samples)
         return;
-    }
 
-    if (meter->idle_steps >= METER_STEPS)
+    /* What was measured before a pause is out of date. */
+    if (meter->idle_plans)
         meter->readings = 0;
-    meter->idle_steps = 0;
+    meter->idle_plans = 0;
     meter->recent[meter->readings++ % METER_STEPS] = to_seconds(nanoseconds) / (double)samples;
 }
 
@@ -44,5 +45,5 @@ double meter_cost(const struct meter *meter)
 
 double meter_discount(const struct meter *meter)
 {
-    return exp2(-(double)meter->idle_steps / IDLE_STEPS_TO_HALVE);
+    return exp2(-(double)meter->idle_plans / IDLE_PLANS_TO_HALVE);
 }

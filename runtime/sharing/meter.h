@@ -13,7 +13,8 @@ enum {
 struct meter {
     double recent[METER_STEPS]; /* Seconds a sample. */
     uint64_t readings;
-    uint64_t idle_steps; /* Since the latest reading. */
+    uint64_t idle_plans; /* Those that gave it no work, since the latest reading. */
+    bool awaits_work;    /* A plan could have given it some, and no step has followed yet. */
 };
 
 void meter_record(struct meter *meter, uint64_t nanoseconds, uint64_t samples);
@@ -22,7 +23,7 @@ void meter_record(struct meter *meter, uint64_t nanoseconds, uint64_t samples);
 double meter_cost(const struct meter *meter);
 
 /* A rank with no work is not measured, and would never get any again. So its cost is multiplied by this,
- * which falls while it is idle. */
+ * which falls by plan and not by step: a rare plan must not find a slow rank suddenly cheap. */
 double meter_discount(const struct meter *meter);
 
 #endif

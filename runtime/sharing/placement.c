@@ -105,10 +105,8 @@ static plait_status solve(const struct market *market, const plait_problem *prob
 
     if (status != PLAIT_ERROR_ARGUMENT)
         return status;
-    return fail(status,
-                "The ranks' samples and capacities allow no plan. Device i stands for the group's rank "
-                "i modulo %d here. %s",
-                market->size, plait_last_error());
+    return fail(status, "%s Here device i is the group's rank i, modulo %d.", plait_last_error(),
+                market->size);
 }
 
 plait_status placement_solve(const struct market *market, uint64_t *flows, double figures[PLAN_FIGURES])

@@ -273,8 +273,10 @@ static plait_status replace_share(plait_sharer *sharer, plait_group *group, plai
 
     round_close(&round);
     share_free(status == PLAIT_OK ? sharer->share : share);
-    if (status == PLAIT_OK)
+    if (status == PLAIT_OK) {
         sharer->share = share;
+        sharer->meter.awaits_work = sharer->compute.capacity > 0;
+    }
     return status;
 }
 

@@ -323,11 +323,13 @@ static void measure_costs(plait_group *world)
         ck_assert(rank == this_rank ? link_cost(rank) == 0 : link_cost(rank) > 0);
     ck_assert(link_cost(!this_rank) == first_link && (first_link == 0x1p-30) == (this_rank == 0));
 
-    /* A link is measured anew on request, and an idle rank looks ever cheaper. */
+    /* A link is measured anew on request, and eight idle plans halve a rank's cost. */
     assert_ok(plait_sharer_set_link(sharer, world, 1, PLAIT_MEASURED, PLAIT_UNLIMITED));
-    for (int step = 0; step < 100; step++)
+    for (int step = 1; step <= 8 * 20; step++) {
         assert_ok(plait_sharer_step(sharer, world, 0, NULL, 0, PLAIT_F32));
-    batch_count_for(world, PLAIT_SHORTEST_STEP, 100);
+        if (step % 20 == 0)
+            batch_count_for(world, PLAIT_SHORTEST_STEP, 100);
+    }
     ck_assert(this_rank == 1 || link_cost(1) > 0x1p-30);
     ck_assert_double_eq(compute_cost(), cost / 2);
     plait_sharer_free(sharer);

@@ -82,7 +82,7 @@ static void refuse_plans(void)
     assert_ok(plait_sharer_set_error(sharer, PLAIT_TERM_LINEAR, 0));
 
     assert_ok(plait_sharer_set_compute(sharer, 1, COLLECTED - 1));
-    assert_fails(plan(), PLAIT_ERROR_ARGUMENT, "allow no plan");
+    assert_fails(plan(), PLAIT_ERROR_ARGUMENT, "There is no plan");
 }
 
 static void give_bad_arguments(plait_group *world)
