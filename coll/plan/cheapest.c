@@ -3,11 +3,12 @@
  * Nodes have prices. An arc with room gains if its cost is less than the rise in price along it. A round
  * leaves no arc that gains more than the slack, and the slack shrinks from round to round. A convex arc
  * carries all its gaining units at once, so the time does not grow in step with the number of samples. */
-#include "coll/plan/network.h"
+#include "coll/plan/curve.h"
+#include "coll/plan/cycles.h"
+#include "coll/plan/queue.h"
 #include "coll/plan/ranking.h"
 #include "lib/base/error.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,71 +23,10 @@ struct market {
     struct ranking ranking;
     money *prices;
     int slack_bits;
-    uint64_t scanned;
-
-    /* A ring of the nodes that have excess. */
-    uint32_t *queue;
-    bool *is_queued;
-    uint32_t front;
-    uint32_t queued;
+    uint64_t scanned;        /* Arcs, since the last global update. */
+    uint64_t effort;         /* And before it, in this round. */
+    struct node_queue queue; /* Those that have excess. */
 };
-
-/* The cost of unit number `unit`, from 1. Written without a difference, it never falls as `unit` rises. */
-static money curve_cost(const struct curve *curve, int64_t unit)
-{
-    double before = sqrt((double)unit);
-    double after = sqrt((double)unit + 1);
-
-    return curve->base - (money)(curve->weight / (before * after * (before + after)));
-}
-
-/* NULL if the arc is linear. */
-static const struct curve *curve_of(const struct network *network, uint32_t tail, const struct arc *arc)
-{
-    uint32_t sink = network_sink(network);
-
-    if (tail != sink && arc->head != sink)
-        return NULL;
-
-    const struct curve *curve = &network->curves[tail == sink ? arc->head : tail];
-
-    return curve->weight > 0 ? curve : NULL;
-}
-
-/* What the last of `units` more would cost on a convex arc or its twin. */
-static money cost_ahead(const struct network *network, const struct curve *curve, const struct arc *arc,
-                        int64_t units)
-{
-    if (arc->head == network_sink(network))
-        return curve_cost(curve, arc_twin(network, arc)->room + units);
-    return -curve_cost(curve, arc->room - units + 1);
-}
-
-static void update_cost(const struct network *network, const struct curve *curve, struct arc *arc)
-{
-    if (arc->room > 0)
-        arc->cost = cost_ahead(network, curve, arc, 1);
-}
-
-/* How many of `most` units gain, given that the first does. */
-static int64_t count_gaining(const struct network *network, const struct curve *curve, const struct arc *arc,
-                             money rise, int64_t most)
-{
-    int64_t least = 1;
-
-    if (most == 1 || cost_ahead(network, curve, arc, most) < rise)
-        return most;
-
-    while (most - least > 1) {
-        int64_t middle = 2 * least < most ? 2 * least : least + (most - least) / 2;
-
-        if (cost_ahead(network, curve, arc, middle) < rise)
-            least = middle;
-        else
-            most = middle;
-    }
-    return least;
-}
 
 /* Sends up to `most` units along an arc that gains. */
 static void push(struct market *market, uint32_t tail, struct arc *arc, int64_t most)
@@ -96,34 +36,20 @@ static void push(struct market *market, uint32_t tail, struct arc *arc, int64_t 
     int64_t units = most < arc->room ? most : arc->room;
 
     if (curve)
-        units = count_gaining(network, curve, arc, market->prices[arc->head] - market->prices[tail], units);
+        units =
+            curve_count_gaining(network, curve, arc, market->prices[arc->head] - market->prices[tail], units);
 
     arc_carry(network, arc, units);
     network->excess[tail] -= units;
     network->excess[arc->head] += units;
-    if (curve) {
-        update_cost(network, curve, arc);
-        update_cost(network, curve, arc_twin(network, arc));
-    }
+    if (curve)
+        curve_update_costs(network, curve, arc);
 }
 
 static void enqueue(struct market *market, uint32_t node)
 {
-    if (market->network->excess[node] <= 0 || market->is_queued[node])
-        return;
-
-    market->is_queued[node] = true;
-    market->queue[(market->front + market->queued++) % market->network->nodes] = node;
-}
-
-static uint32_t dequeue(struct market *market)
-{
-    uint32_t node = market->queue[market->front];
-
-    market->front = (market->front + 1) % market->network->nodes;
-    market->queued--;
-    market->is_queued[node] = false;
-    return node;
+    if (market->network->excess[node] > 0)
+        node_queue_add(&market->queue, node);
 }
 
 static bool gains(const struct market *market, uint32_t tail, const struct arc *arc)
@@ -203,6 +129,7 @@ static void update_all_prices(struct market *market)
 
     ranking_lower_prices(&market->ranking, network, market->prices, market->slack_bits);
     memcpy(network->cursor, network->first, network->nodes * sizeof *network->cursor);
+    market->effort += market->scanned + network->first[network->nodes];
     market->scanned = 0;
 }
 
@@ -220,10 +147,12 @@ static void run_round(struct market *market)
 
     for (uint32_t node = 0; node < network->nodes; node++)
         enqueue(market, node);
+    market->scanned = 0;
+    market->effort = 0;
     update_all_prices(market);
 
-    while (market->queued) {
-        uint32_t node = dequeue(market);
+    while (market->queue.length) {
+        uint32_t node = node_queue_take(&market->queue);
 
         while (network->excess[node] > 0) {
             advance(market, node);
@@ -233,19 +162,15 @@ static void run_round(struct market *market)
     }
 }
 
-/* Gives the convex arcs the costs of their present flow. */
 static void price_curves(struct network *network)
 {
     uint32_t sink = network_sink(network);
 
     for (uint32_t i = network->first[sink]; i < network->first[sink + 1]; i++) {
-        struct arc *arc = &network->arcs[i];
-        const struct curve *curve = curve_of(network, sink, arc);
+        const struct curve *curve = curve_of(network, sink, &network->arcs[i]);
 
-        if (curve) {
-            update_cost(network, curve, arc);
-            update_cost(network, curve, arc_twin(network, arc));
-        }
+        if (curve)
+            curve_update_costs(network, curve, &network->arcs[i]);
     }
 }
 
@@ -261,29 +186,36 @@ static int first_slack_bits(const struct network *network)
     return bits;
 }
 
+static void run_rounds(struct market *market, struct forest *forest)
+{
+    price_curves(market->network);
+    market->slack_bits = first_slack_bits(market->network);
+
+    while (market->slack_bits > 0) {
+        market->slack_bits = market->slack_bits > BITS_PER_ROUND ? market->slack_bits - BITS_PER_ROUND : 0;
+        run_round(market);
+        if (cancel_cycles(forest, market->network, market->prices, market->effort))
+            return;
+    }
+}
+
 plait_status network_cheapen(struct network *network)
 {
-    struct market market = {
-        .network = network,
-        .prices = calloc(network->nodes, sizeof *market.prices),
-        .queue = calloc(network->nodes, sizeof *market.queue),
-        .is_queued = calloc(network->nodes, sizeof *market.is_queued),
-    };
-    plait_status status = ranking_init(&market.ranking, network->nodes);
+    struct market market = {.network = network, .prices = calloc(network->nodes, sizeof *market.prices)};
+    struct forest forest = {0};
+    plait_status status =
+        market.prices ? ranking_init(&market.ranking, network->nodes) : fail_out_of_memory();
 
-    if (!market.prices || !market.queue || !market.is_queued)
-        status = fail_out_of_memory();
+    if (status == PLAIT_OK)
+        status = node_queue_init(&market.queue, network->nodes);
+    if (status == PLAIT_OK)
+        status = forest_init(&forest, network->nodes);
+    if (status == PLAIT_OK)
+        run_rounds(&market, &forest);
 
-    price_curves(network);
-    market.slack_bits = first_slack_bits(network);
-    while (status == PLAIT_OK && market.slack_bits > 0) {
-        market.slack_bits = market.slack_bits > BITS_PER_ROUND ? market.slack_bits - BITS_PER_ROUND : 0;
-        run_round(&market);
-    }
-
+    forest_destroy(&forest);
+    node_queue_destroy(&market.queue);
     ranking_destroy(&market.ranking);
     free(market.prices);
-    free(market.queue);
-    free(market.is_queued);
     return status;
 }

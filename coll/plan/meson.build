@@ -1,2 +1,2 @@
-library_sources += files('cheapest.c', 'feasible.c', 'model.c', 'network.c', 'problem.c', 'ranking.c', 'result.c',
-  'solve.c')
+library_sources += files('cheapest.c', 'curve.c', 'cycles.c', 'feasible.c', 'model.c', 'network.c', 'problem.c',
+  'ranking.c', 'result.c', 'solve.c')
