@@ -28,7 +28,8 @@ static const struct flag flags[] = {
 
 static const struct usage usage = {
     NULL,
-    "Solves random work plans: the least cost with a linear and a convex error term, and the shortest step, "
+    "Times `plait plan` on random problem files: the least cost with a linear and a convex error term, and "
+    "the shortest step, "
     "each with unlimited and with tight capacities. Costs are uniform on (0, 1) and differ in every slot. It "
     "needs no `plait run`.",
     flags,
@@ -38,11 +39,10 @@ static const struct goal {
     const char *name;
     plait_objective objective;
     plait_error_term term;
-    plait_plan_figure figure;
 } goals[] = {
-    {"linear", PLAIT_LEAST_COST, PLAIT_TERM_LINEAR, PLAIT_COST_TOTAL},
-    {"convex", PLAIT_LEAST_COST, PLAIT_TERM_CONVEX, PLAIT_COST_TOTAL},
-    {"step", PLAIT_SHORTEST_STEP, PLAIT_TERM_LINEAR, PLAIT_STEP_TIME},
+    {"linear", PLAIT_LEAST_COST, PLAIT_TERM_LINEAR},
+    {"convex", PLAIT_LEAST_COST, PLAIT_TERM_CONVEX},
+    {"step", PLAIT_SHORTEST_STEP, PLAIT_TERM_LINEAR},
 };
 
 static void take(const struct argument *argument, void *options)
@@ -75,51 +75,91 @@ static double seconds_of(struct timeval time)
     return (double)time.tv_sec + (double)time.tv_usec * 1e-6;
 }
 
-static int measure(const struct plan_shape *shape, const struct goal *goal)
+static _Noreturn void give_up(const char *deed)
 {
-    double start = seconds_now();
-    plait_problem *problem = NULL;
-    plait_plan *plan = NULL;
-    struct rusage used;
-    double optimum = 0;
-    plait_status status = draw_problem(shape, &problem);
-
-    if (status == PLAIT_OK)
-        status = plait_plan_solve(problem, &plan);
-    if (status == PLAIT_OK)
-        status = plait_plan_value(plan, PLAIT_ALL_SLOTS, goal->figure, &optimum);
-    plait_plan_free(plan);
-    plait_problem_free(problem);
-    if (status != PLAIT_OK) {
-        complain("%s", plait_last_error());
-        return EXIT_FAILURE;
-    }
-
-    getrusage(RUSAGE_SELF, &used);
-    printf("%-11s %-10s %9.2f %9.2f %13ld %18.10g\n", goal->name, shape->is_tight ? "tight" : "unlimited",
-           seconds_now() - start, seconds_of(used.ru_utime) + seconds_of(used.ru_stime),
-           used.ru_maxrss / 1024, optimum);
-    return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    complain("Cannot %s: %s.", deed, strerror(errno));
+    _exit(EXIT_FAILURE);
 }
 
-/* In a process of its own, so that the peak of memory is this problem's. */
-static bool measure_apart(const struct plan_shape *shape, const struct goal *goal)
+static _Noreturn void write_problem(const struct plan_shape *shape, FILE *file)
+{
+    json_t *problem = draw_problem(shape);
+
+    if (!problem || json_dumpf(problem, file, JSON_COMPACT | JSON_REAL_PRECISION(9)) != 0 ||
+        fflush(file) != 0)
+        give_up("write the problem");
+    _exit(EXIT_SUCCESS);
+}
+
+static _Noreturn void solve_problem(FILE *file)
+{
+    if (dup2(fileno(file), STDIN_FILENO) >= 0 && lseek(STDIN_FILENO, 0, SEEK_SET) == 0 &&
+        freopen("/dev/null", "w", stdout))
+        execl("/proc/self/exe", "plait", "plan", "--json", "-", NULL);
+    give_up("run plait plan");
+}
+
+static bool ends_well(pid_t child, struct rusage *used)
 {
     int ending;
 
-    fflush(stdout);
+    if (child < 0 || wait4(child, &ending, 0, used) < 0)
+        give_up("start a process");
+    if (WIFSIGNALED(ending))
+        complain("A process was ended by a signal (%s).", strsignal(WTERMSIG(ending)));
+    return ending == 0;
+}
 
+/* Drawing has its own process too, since a child starts with its parent's peak of memory. */
+static bool measure(const struct plan_shape *shape, const char *name, FILE *file)
+{
+    struct rusage used;
     pid_t child = fork();
 
     if (child == 0)
-        _exit(measure(shape, goal));
-    if (child < 0 || waitpid(child, &ending, 0) < 0) {
-        complain("Cannot run the solver's process: %s.", strerror(errno));
+        write_problem(shape, file);
+    if (!ends_well(child, &used))
         return false;
-    }
-    if (WIFSIGNALED(ending))
-        complain("The solver was ended by a signal (%s).", strsignal(WTERMSIG(ending)));
-    return ending == 0;
+
+    double mebibytes = (double)lseek(fileno(file), 0, SEEK_END) / (1 << 20);
+    double start = seconds_now();
+
+    child = fork();
+    if (child == 0)
+        solve_problem(file);
+    if (!ends_well(child, &used))
+        return false;
+
+    printf("%-11s %-10s %10.1f %9.2f %9.2f %13ld\n", name, shape->is_tight ? "tight" : "unlimited", mebibytes,
+           seconds_now() - start, seconds_of(used.ru_utime) + seconds_of(used.ru_stime),
+           used.ru_maxrss / 1024);
+    return true;
+}
+
+static bool measure_in_temporary_file(const struct plan_shape *shape, const char *name)
+{
+    fflush(stdout);
+
+    FILE *file = tmpfile();
+
+    if (!file)
+        give_up("make a temporary file");
+
+    bool is_measured = measure(shape, name, file);
+
+    fclose(file);
+    return is_measured;
+}
+
+static void check_shape(const struct plan_shape *shape)
+{
+    long long cells = (long long)shape->devices * shape->slots;
+
+    if (shape->neighbours >= shape->devices)
+        refuse("%d devices cannot have %d neighbours each.", shape->devices, shape->neighbours);
+    if (cells > PLAIT_PLAN_MAX_DEVICE_SLOTS || cells * shape->neighbours > PLAIT_PLAN_MAX_LINK_SLOTS)
+        refuse("That is too many. Allowed: %d devices times slots, and %d links times slots.",
+               PLAIT_PLAN_MAX_DEVICE_SLOTS, PLAIT_PLAN_MAX_LINK_SLOTS);
 }
 
 int plan_bench_main(int argc, char **argv, const void *context)
@@ -128,19 +168,18 @@ int plan_bench_main(int argc, char **argv, const void *context)
 
     (void)context;
     flags_parse(&usage, argc, argv, take, &shape);
-    if (shape.neighbours >= shape.devices)
-        refuse("%d devices cannot have %d neighbours each.", shape.devices, shape.neighbours);
+    check_shape(&shape);
 
     printf("# %d devices, %d %s neighbours, %d slots, %d samples, seed %d\n", shape.devices, shape.neighbours,
            shape.is_ring ? "nearest" : "random", shape.slots, shape.samples, shape.seed);
-    printf("%-11s %-10s %9s %9s %13s %18s\n", "# objective", "capacities", "wall (s)", "CPU (s)",
-           "memory (MiB)", "optimum");
+    printf("%-11s %-10s %10s %9s %9s %13s\n", "# objective", "capacities", "file (MiB)", "wall (s)",
+           "CPU (s)", "memory (MiB)");
 
     for (size_t i = 0; i < 2 * COUNT_OF(goals); i++) {
         shape.objective = goals[i / 2].objective;
         shape.term = goals[i / 2].term;
         shape.is_tight = i % 2;
-        if (!measure_apart(&shape, &goals[i / 2]))
+        if (!measure_in_temporary_file(&shape, goals[i / 2].name))
             return EXIT_FAILURE;
     }
     return EXIT_SUCCESS;

@@ -1,28 +1,43 @@
 /* Tight capacities come from a hidden plan that scatters each device's samples at random. Devices get 2% more
  * room than it uses, links up to twice its use, and nothing may be discarded. */
 #include "bench/plan/plan.h"
-#include "lib/base/error.h"
 #include "lib/base/random.h"
+#include "tools/plan/plan.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 struct drawing {
     const struct plan_shape *shape;
-    plait_problem *problem;
     uint64_t state;
     uint64_t *loads; /* What the hidden plan processes, by slot and device. */
     int *others;     /* Distances round the ring. The first are those of a device's neighbours. */
+    json_t *devices;
+    json_t *links;
 };
-
-static double draw_fraction(struct drawing *drawing)
-{
-    return ldexp((double)(random_next(&drawing->state) >> 11), -53);
-}
 
 static uint64_t draw_up_to(struct drawing *drawing, uint64_t most)
 {
     return random_next(&drawing->state) % (most + 1);
+}
+
+/* Adds the next slot's value to the list under `key`. */
+static void append(json_t *object, const char *key, json_t *value)
+{
+    if (!json_object_get(object, key))
+        json_object_set_new(object, key, json_array());
+    json_array_append_new(json_object_get(object, key), value);
+}
+
+static void append_cost(struct drawing *drawing, json_t *object, const char *key, double range)
+{
+    append(object, key, json_real(range * random_fraction(&drawing->state)));
+}
+
+static void append_capacity(const struct drawing *drawing, json_t *object, uint64_t capacity)
+{
+    if (drawing->shape->is_tight)
+        append(object, "capacity", json_integer((json_int_t)capacity));
 }
 
 static void draw_neighbours(struct drawing *drawing)
@@ -43,86 +58,83 @@ static void draw_neighbours(struct drawing *drawing)
     }
 }
 
-static plait_status draw_sending(struct drawing *drawing, int from, int slot)
+static void draw_sending(struct drawing *drawing, int from, int slot)
 {
     const struct plan_shape *shape = drawing->shape;
     int arrival = slot + (shape->objective == PLAIT_LEAST_COST);
     uint64_t left = 1 + draw_up_to(drawing, 2 * (uint64_t)shape->samples - 2);
-    plait_status status = plait_problem_set_samples(drawing->problem, from, slot, left);
 
-    for (int i = 0; status == PLAIT_OK && i < shape->neighbours; i++) {
-        int to = (from + drawing->others[i]) % shape->devices;
+    append(json_array_get(drawing->devices, (size_t)from), "samples", json_integer((json_int_t)left));
+    for (int i = 0; i < shape->neighbours; i++) {
+        json_t *link = json_array_get(drawing->links, (size_t)from * (size_t)shape->neighbours + (size_t)i);
         uint64_t sent = draw_up_to(drawing, 2 * (left - 1) / (uint64_t)(shape->neighbours - i + 1));
-        uint64_t capacity = sent + draw_up_to(drawing, sent);
 
-        status = plait_problem_set_link(drawing->problem, from, to, slot, draw_fraction(drawing),
-                                        shape->is_tight ? capacity : PLAIT_UNLIMITED);
+        append_capacity(drawing, link, sent + draw_up_to(drawing, sent));
+        append_cost(drawing, link, "cost", 1);
         if (arrival < shape->slots) {
-            drawing->loads[arrival * shape->devices + to] += sent;
+            drawing->loads[arrival * shape->devices + (from + drawing->others[i]) % shape->devices] += sent;
             left -= sent;
         }
     }
-
     drawing->loads[slot * shape->devices + from] += left;
-    return status;
 }
 
-static plait_status draw_computing(struct drawing *drawing, int device, int slot)
+static void draw_computing(struct drawing *drawing, int device, int slot)
 {
     const struct plan_shape *shape = drawing->shape;
+    json_t *object = json_array_get(drawing->devices, (size_t)device);
     uint64_t load = drawing->loads[slot * shape->devices + device];
 
     /* So scaled, the convex term falls about as fast as the costs rise, near the mean number of samples. */
-    double scale = shape->term == PLAIT_TERM_CONVEX ? 2 * pow(shape->samples, 1.5) : 1;
-    plait_status status =
-        plait_problem_set_error_weight(drawing->problem, device, slot, scale * draw_fraction(drawing));
-
-    if (status != PLAIT_OK)
-        return status;
-    return plait_problem_set_compute(drawing->problem, device, slot, draw_fraction(drawing),
-                                     shape->is_tight ? load + (load + 25) / 50 : PLAIT_UNLIMITED);
+    append_cost(drawing, object, "error_weight",
+                shape->term == PLAIT_TERM_CONVEX ? 2 * pow(shape->samples, 1.5) : 1);
+    append_cost(drawing, object, "compute_cost", 1);
+    append_capacity(drawing, object, load + (load + 25) / 50);
 }
 
-static plait_status draw_all(struct drawing *drawing)
+static void draw_device(struct drawing *drawing, int device)
 {
     const struct plan_shape *shape = drawing->shape;
-    int cells = shape->devices * shape->slots;
-    plait_status status = plait_problem_set_objective(drawing->problem, shape->objective);
 
-    if (status == PLAIT_OK)
-        status = plait_problem_set_error_term(drawing->problem, shape->term);
-    if (status == PLAIT_OK)
-        status = plait_problem_set_discarding(drawing->problem, !shape->is_tight);
-
-    for (int i = 0; i < shape->devices; i++)
-        drawing->others[i] = i + 1;
-    for (int i = 0; status == PLAIT_OK && i < cells; i++) {
-        if (i % shape->slots == 0)
-            draw_neighbours(drawing);
-        status = draw_sending(drawing, i / shape->slots, i % shape->slots);
-    }
-    for (int i = 0; status == PLAIT_OK && i < cells; i++)
-        status = draw_computing(drawing, i / shape->slots, i % shape->slots);
-    return status;
+    draw_neighbours(drawing);
+    json_array_append_new(drawing->devices, json_object());
+    for (int i = 0; i < shape->neighbours; i++)
+        json_array_append_new(drawing->links, json_pack("{s:i, s:i}", "from", device, "to",
+                                                        (device + drawing->others[i]) % shape->devices));
+    for (int slot = 0; slot < shape->slots; slot++)
+        draw_sending(drawing, device, slot);
 }
 
-plait_status draw_problem(const struct plan_shape *shape, plait_problem **out)
+static json_t *draw_all(struct drawing *drawing)
 {
-    plait_status status = plait_problem_create(shape->devices, shape->slots, out);
+    const struct plan_shape *shape = drawing->shape;
 
-    if (status != PLAIT_OK)
-        return status;
+    drawing->devices = json_array();
+    drawing->links = json_array();
+    for (int i = 0; i < shape->devices; i++)
+        drawing->others[i] = i + 1;
+    for (int device = 0; device < shape->devices; device++)
+        draw_device(drawing, device);
+    for (int i = 0; i < shape->devices * shape->slots; i++)
+        draw_computing(drawing, i / shape->slots, i % shape->slots);
 
+    return json_pack("{s:i, s:i, s:s, s:s, s:b, s:o, s:o}", "format", PLAN_FILE_FORMAT, "slots", shape->slots,
+                     "objective", objective_names[shape->objective], "error_term",
+                     error_term_names[shape->term], "allow_discard", !shape->is_tight, "devices",
+                     drawing->devices, "links", drawing->links);
+}
+
+json_t *draw_problem(const struct plan_shape *shape)
+{
     struct drawing drawing = {
         .shape = shape,
-        .problem = *out,
         .state = hash_combine(0, (uint64_t)shape->seed),
         .loads = calloc((size_t)shape->devices * (size_t)shape->slots, sizeof *drawing.loads),
         .others = calloc((size_t)shape->devices, sizeof *drawing.others),
     };
+    json_t *problem = drawing.loads && drawing.others ? draw_all(&drawing) : NULL;
 
-    status = drawing.loads && drawing.others ? draw_all(&drawing) : fail_out_of_memory();
     free(drawing.loads);
     free(drawing.others);
-    return status;
+    return problem;
 }

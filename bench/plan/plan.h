@@ -1,7 +1,8 @@
-/* plait bench plan: the work planner's time and memory on large random problems. */
+/* plait bench plan: the time and memory of `plait plan` on large random problems. */
 #ifndef PLAIT_BENCH_PLAN_PLAN_H
 #define PLAIT_BENCH_PLAN_PLAN_H
 
+#include <jansson.h>
 #include <plait/plan.h>
 #include <stdbool.h>
 
@@ -17,8 +18,8 @@ struct plan_shape {
     plait_error_term term;
 };
 
-/* The problem always has a plan. Free it even after a failure. */
-plait_status draw_problem(const struct plan_shape *shape, plait_problem **out);
+/* A problem file that has a plan, or NULL with errno set. */
+json_t *draw_problem(const struct plan_shape *shape);
 
 int plan_bench_main(int argc, char **argv, const void *context);
 

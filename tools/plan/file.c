@@ -6,10 +6,6 @@
 #include <strings.h>
 
 enum {
-    FILE_FORMAT = 1
-};
-
-enum {
     FORMAT,
     SLOTS,
     OBJECTIVE,
@@ -135,14 +131,14 @@ static void check_format(struct fields *top, json_t *root)
 
     json_object_foreach(root, key, value)
     {
-        if (strcasecmp(key, file_keys[FORMAT]) == 0 && json_number_value(value) > FILE_FORMAT)
+        if (strcasecmp(key, file_keys[FORMAT]) == 0 && json_number_value(value) > PLAN_FILE_FORMAT)
             fields_fail(top, -1, " has format %g, and this version of Plait reads format %d.",
-                        json_number_value(value), FILE_FORMAT);
+                        json_number_value(value), PLAN_FILE_FORMAT);
     }
 
     fields_open(top, root, file_keys);
-    if (!json_is_number(top->values[FORMAT]) || json_number_value(top->values[FORMAT]) != FILE_FORMAT)
-        fields_fail(top, -1, " must have \"format\": %d.", FILE_FORMAT);
+    if (!json_is_number(top->values[FORMAT]) || json_number_value(top->values[FORMAT]) != PLAN_FILE_FORMAT)
+        fields_fail(top, -1, " must have \"format\": %d.", PLAN_FILE_FORMAT);
 }
 
 static void read_problem(json_t *root, struct problem_file *file)

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 enum {
+    PLAN_FILE_FORMAT = 1,
     PLAN_FILE_MAX_MIB = 64,
     PLAN_MESSAGE_MAX = 1024,
 };
