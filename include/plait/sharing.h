@@ -2,7 +2,7 @@
  *
  * A sharer holds one rank's costs, its part of the plan, and its work since the latest average. It keeps no
  * reference to a group, so it goes on with the group that a shrink or an admission returns. Calls on one
- * sharer come from one thread at a time. docs/sharing.md shows how they fit together. */
+ * sharer come from one thread at a time. docs/planner.md shows how they fit together. */
 #ifndef PLAIT_SHARING_H
 #define PLAIT_SHARING_H
 

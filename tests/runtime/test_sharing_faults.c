@@ -334,7 +334,7 @@ END_TEST
 
 static int fatal_call;
 
-/* Rank 2 is killed at some point of the loop that docs/sharing.md shows. Each step adds 1 on every rank. */
+/* Rank 2 is killed at some point of the loop that docs/planner.md shows. Each step adds 1 on every rank. */
 static void train_through_a_kill(plait_group *world)
 {
     int calls = 0;

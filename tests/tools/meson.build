@@ -11,6 +11,7 @@ test('session', executable('test_session', 'test_session.c', dependencies: test_
 
 test('run', find_program('run.sh'), args: plait_command, suite: 'tools', timeout: 300)
 test('info', find_program('info.sh'), args: plait_command, suite: 'tools', timeout: 300)
+test('plan', find_program('plan.sh'), args: plait_command, suite: 'tools', timeout: 120)
 test('bench-overlay', find_program('overlay.sh'), args: plait_command, suite: 'tools', timeout: 120)
 test('bench-fabric', find_program('fabric.sh'), args: plait_command, suite: 'tools', timeout: 120)
 test('scale', find_program('scale.sh'), args: [plait_command, faulty_command], suite: 'tools', timeout: 120)
