@@ -14,6 +14,7 @@
 
 enum {
     BITS_PER_ROUND = 4,
+    ROUGH_ROUNDS = 2, /* They leave too many cycles to cancel one by one. */
     PATH_ARCS = 4,
     SCANS_PER_RANKING = 2, /* How often single nodes' repricing scans the arcs between global updates. */
 };
@@ -191,10 +192,10 @@ static void run_rounds(struct market *market, struct forest *forest)
     price_curves(market->network);
     market->slack_bits = first_slack_bits(market->network);
 
-    while (market->slack_bits > 0) {
+    for (int round = 1; market->slack_bits > 0; round++) {
         market->slack_bits = market->slack_bits > BITS_PER_ROUND ? market->slack_bits - BITS_PER_ROUND : 0;
         run_round(market);
-        if (cancel_cycles(forest, market->network, market->prices, market->effort))
+        if (round > ROUGH_ROUNDS && cancel_cycles(forest, market->network, market->prices, market->effort))
             return;
     }
 }

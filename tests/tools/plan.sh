@@ -78,6 +78,7 @@ s/"error_weight": 1}/&,/|Line 12, column 3: unexpected token near ']'. JSON has
 s/"slots": 3/slots: 3/|Line 4, column 7: string or '}' expected
 s/"cost": 0.2/"cost": 0,2/|Line 14, column 36
 s/"slots": 3,/& "slots": 4,/|Line 4, column 21: duplicate object key
+s/: 120/: Infinity/|no NaN or Infinity
 s/cameras/cam\xe9ras/|Save the file as UTF-8.
 $d|end of file
 CASES
@@ -99,6 +100,8 @@ test_a_wrong_value_is_placed() {
 [.]|The file must be an object in braces, not a list.
 del(.format)|The file must have "format": 1.
 .format = 2 + (.novel = 1).novel|The file has format 3, and this version of Plait reads format 1.
+.format = "1"|The file must have "format": 1, with no quotes around the number.
+.devices[0].compute_cost = null|devices[0].compute_cost is missing, or null.
 .slots = 0|slots cannot be 0. Allowed: a whole number from 1
 .Slots = 3|slots is given twice.
 .objective = "fast"|objective cannot be "fast". Allowed: least_cost, shortest_step.

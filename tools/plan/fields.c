@@ -139,7 +139,7 @@ void fields_open(struct fields *fields, json_t *object, const char *const *keys)
 void fields_require(struct fields *fields, int key)
 {
     if (!fields->values[key])
-        fields_fail(fields, key, " is missing.");
+        fields_fail(fields, key, " is missing, or null.");
 }
 
 bool fields_flag(struct fields *fields, int key)

@@ -137,8 +137,9 @@ static void check_format(struct fields *top, json_t *root)
     }
 
     fields_open(top, root, file_keys);
-    if (!json_is_number(top->values[FORMAT]) || json_number_value(top->values[FORMAT]) != PLAN_FILE_FORMAT)
-        fields_fail(top, -1, " must have \"format\": %d.", PLAN_FILE_FORMAT);
+    if (json_number_value(top->values[FORMAT]) != PLAN_FILE_FORMAT)
+        fields_fail(top, -1, " must have \"format\": %d%s.", PLAN_FILE_FORMAT,
+                    json_is_string(top->values[FORMAT]) ? ", with no quotes around the number" : "");
 }
 
 static void read_problem(json_t *root, struct problem_file *file)
@@ -180,8 +181,8 @@ static void explain_syntax(json_error_t *error, struct problem_file *file)
     if (json_error_code(error) == json_error_invalid_utf8)
         hint = " Save the file as UTF-8.";
     else if (json_error_code(error) == json_error_invalid_syntax)
-        hint =
-            " JSON has straight double quotes, decimal points, no comments and no comma after a last item.";
+        hint = " JSON has straight double quotes, decimal points, no comments, no NaN or Infinity, and no "
+               "comma after a last item.";
 
     snprintf(file->error, sizeof file->error, "Line %d, column %d: %s.%s", error->line, error->column,
              error->text, hint);
