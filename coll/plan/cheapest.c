@@ -175,15 +175,23 @@ static void price_curves(struct network *network)
     }
 }
 
-/* The least slack that the flow has while all prices are 0. */
+/* Of the mean gain while all prices are 0. The greatest may be far above the rest, as the first units of a
+ * convex arc are, and rounds at that slack would only stir the flow. */
 static int first_slack_bits(const struct network *network)
 {
+    money total = 0;
+    uint32_t gaining = 0;
     int bits = 0;
 
     for (uint32_t i = 0; i < network->first[network->nodes]; i++) {
-        while (network->arcs[i].room > 0 && -network->arcs[i].cost > (money)1 << bits)
-            bits++;
+        if (network->arcs[i].room > 0 && network->arcs[i].cost < 0) {
+            total -= network->arcs[i].cost;
+            gaining++;
+        }
     }
+
+    while (total > (money)gaining << bits)
+        bits++;
     return bits;
 }
 
