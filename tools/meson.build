@@ -3,6 +3,7 @@ command_sources = files(
   'flags.c',
   'json.c',
   'matrix.c',
+  'progress.c',
   'text.c',
   'info/info.c',
   'info/print.c',

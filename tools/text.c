@@ -1,5 +1,7 @@
 #include "tools/text.h"
 
+#include "tools/progress.h"
+
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -32,6 +34,7 @@ __attribute__((format(printf, 1, 0))) static void write_message(const char *form
     char text[2048];
 
     vsnprintf(text, sizeof text, format, arguments);
+    progress_clear();
     fprintf(stderr, "%s: %s\n", name, text);
 }
 
