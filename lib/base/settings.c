@@ -19,6 +19,7 @@ enum setting_kind {
     KIND_INTEGER,
     KIND_BYTES,
     KIND_SECONDS,
+    KIND_SWITCH,
     KIND_CHOICE,
     KIND_TEXT,
     KIND_SECRET
@@ -103,7 +104,7 @@ static const struct setting table[] = {
     {"PLAIT_ALGO", FIELD(algo), KIND_CHOICE, false, "auto", .choices = algorithms,
      .meaning =
          "Forces an algorithm. A collective that lacks it, or cannot use it, takes the one that auto would."},
-    {"PLAIT_REPRODUCIBLE", FIELD(reproducible), KIND_INTEGER, false, "0", .most = 1,
+    {"PLAIT_REPRODUCIBLE", FIELD(reproducible), KIND_SWITCH, false, "0",
      .meaning = "With 1, a reduction's bits depend only on the values and the order of the ranks."},
     {"PLAIT_TIMEOUT", FIELD(timeout), KIND_SECONDS, false, "600", .least = MILLISECOND,
      .most = 10000000 * SECOND, .meaning = "Seconds until a call fails."},
@@ -185,6 +186,8 @@ static void format_allowed(const struct setting *setting, char text[SETTING_TEXT
 
     if (is_text(setting)) {
         snprintf(text, SETTING_TEXT_MAX, "text of up to %d bytes", SETTING_TEXT_MAX - 1);
+    } else if (setting->kind == KIND_SWITCH) {
+        snprintf(text, SETTING_TEXT_MAX, "0 or 1");
     } else if (setting->kind == KIND_CHOICE) {
         text = stpcpy(text, setting->choices[0]);
         for (const char *const *choice = setting->choices + 1; *choice; choice++)
@@ -213,17 +216,36 @@ static double unit_of(const struct setting *setting, const char *suffix)
     return setting->kind == KIND_BYTES && prefix && ends_well ? (double)(KIB << 10 * (prefix - prefixes)) : 0;
 }
 
+static bool parse_choice(const char *const *choices, const char *text, int64_t *out)
+{
+    for (int64_t choice = 0; choices[choice]; choice++) {
+        if (!strcasecmp(text, choices[choice])) {
+            *out = choice;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool parse_switch(const char *text, int64_t *out)
+{
+    static const char *const words[] = {"0", "1", "off", "on", "no", "yes", "false", "true", NULL};
+
+    if (!parse_choice(words, text, out))
+        return false;
+    *out %= 2;
+    return true;
+}
+
 static bool parse_number(const struct setting *setting, const char *text, int64_t *out)
 {
-    if (setting->kind == KIND_CHOICE) {
-        for (int64_t choice = 0; setting->choices[choice]; choice++) {
-            if (!strcasecmp(text, setting->choices[choice])) {
-                *out = choice;
-                return true;
-            }
-        }
-        return false;
-    }
+    int64_t is_on;
+
+    if (setting->kind == KIND_SWITCH)
+        return parse_switch(text, out);
+    if (setting->kind == KIND_CHOICE)
+        return parse_choice(setting->choices, parse_switch(text, &is_on) ? (is_on ? "on" : "off") : text,
+                            out);
 
     /* The host program's locale must not change what "0.5" means. */
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);

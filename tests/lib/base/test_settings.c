@@ -34,6 +34,9 @@ static const struct {
     {"PLAIT_MAX_MEMORY", "1.5GB", &settings.max_memory, 1536 * MIB},
     {"PLAIT_TIMEOUT", "0.25", &settings.timeout, SECOND / 4},
     {"PLAIT_TIMEOUT", "90 S", &settings.timeout, 90 * SECOND},
+    {"PLAIT_REPRODUCIBLE", "True", &settings.reproducible, 1},
+    {"PLAIT_REPRODUCIBLE", "off", &settings.reproducible, 0},
+    {"PLAIT_GPU_MEMORY", "1", &settings.gpu_memory, GPU_MEMORY_ON},
 };
 
 START_TEST(case_white_space_and_units_are_understood_and_an_empty_value_is_the_default)
@@ -51,6 +54,8 @@ END_TEST
 static const char *const bad_values[][3] = {
     {"PLAIT_TRANSPORT", "r", "Allowed: auto, rc, "},
     {"PLAIT_LOG", "warn info", "Allowed: error, warn, info or debug."},
+    {"PLAIT_LOG", "1", "Allowed: error, warn, info or debug."},
+    {"PLAIT_REPRODUCIBLE", "2", "Allowed: 0 or 1."},
     {"PLAIT_MAX_QPS", "0", "Allowed: a whole number from 1 to 1048576."},
     {"PLAIT_MAX_QPS", "2.5", "a whole number"},
     {"PLAIT_MAX_QPS", "4k", "a whole number"},
