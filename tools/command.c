@@ -45,7 +45,7 @@ int menu_main(int argc, char **argv, const void *context)
             command_name_extend(word);
             return command->main(argc - 1, argv + 1, command->context);
         }
-        list_append(allowed, sizeof allowed, "%s", command->name);
+        listing_add(allowed, sizeof allowed, "%s", command->name);
     }
 
     if (argc < 2)

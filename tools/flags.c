@@ -59,7 +59,7 @@ _Noreturn static void refuse_unknown(const struct usage *usage, const char *word
     char allowed[1024] = "";
 
     for (const struct flag *flag = usage->flags; flag->name; flag++)
-        list_append(allowed, sizeof allowed, "%s", label_of(flag).text);
+        listing_add(allowed, sizeof allowed, "%s", label_of(flag).text);
     refuse("\"%s\" is not an option. Allowed: %s, -h (--help).", word, allowed);
 }
 
@@ -157,7 +157,7 @@ static unsigned argument_name(const struct argument *argument, const char *name,
     for (unsigned index = 0; index < count; index++) {
         if (strlen(names[index]) == length && !strncasecmp(name, names[index], length))
             return index;
-        list_append(allowed, sizeof allowed, "%s", names[index]);
+        listing_add(allowed, sizeof allowed, "%s", names[index]);
     }
     argument_refuse(argument, allowed);
 }

@@ -25,7 +25,8 @@ void document_setup(void)
 
 json_t *document_create(int format)
 {
-    return json_pack("{s:i, s:s}", "format", format, "plait_version", plait_version());
+    return json_pack("{s:s, s:i, s:s}", "command", command_name(), "format", format, "plait_version",
+                     plait_version());
 }
 
 json_t *document_string(const char *text)

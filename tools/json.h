@@ -9,8 +9,8 @@
 /* Makes Jansson exit with a message when memory runs out, so that no report silently lacks a part. */
 void document_setup(void);
 
-/* An object with "format" and "plait_version". The format number changes when a key goes or changes meaning.
- */
+/* An object with "command", "format" and "plait_version". Each command numbers its own format, and changes
+ * the number when a key goes or changes its meaning. */
 json_t *document_create(int format);
 
 /* A JSON string of any bytes. In text that is not UTF-8, those outside ASCII become question marks. */

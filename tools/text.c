@@ -57,7 +57,7 @@ void refuse(const char *format, ...)
     exit(EXIT_USAGE);
 }
 
-void list_append(char *list, size_t size, const char *format, ...)
+void listing_add(char *list, size_t size, const char *format, ...)
 {
     char entry[128];
     size_t length = strlen(list);

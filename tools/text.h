@@ -21,7 +21,7 @@ void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void refuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Adds an entry to the comma-separated list in `list`, as far as it fits. */
-void list_append(char *list, size_t size, const char *format, ...) __attribute__((format(printf, 3, 4)));
+void listing_add(char *list, size_t size, const char *format, ...) __attribute__((format(printf, 3, 4)));
 
 /* Finishes a line of stdout that has reached `column` with `text`, wrapped and indented to `indent`. */
 void print_wrapped(int column, int indent, const char *text);

@@ -59,9 +59,9 @@ static const struct element_type *argument_type(const struct argument *argument)
         return found;
 
     for (const struct element_type *type = element_types; type->name; type++) {
-        list_append(allowed, sizeof allowed, "%s", type->name);
+        listing_add(allowed, sizeof allowed, "%s", type->name);
         if (type->alias)
-            list_append(allowed, sizeof allowed, "%s", type->alias);
+            listing_add(allowed, sizeof allowed, "%s", type->alias);
     }
     argument_refuse(argument, allowed);
 }
@@ -75,7 +75,7 @@ static const struct reduction_op *argument_op(const struct argument *argument)
         return found;
 
     for (const struct reduction_op *op = reduction_ops; op->name; op++)
-        list_append(allowed, sizeof allowed, "%s", op->name);
+        listing_add(allowed, sizeof allowed, "%s", op->name);
     argument_refuse(argument, allowed);
 }
 

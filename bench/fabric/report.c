@@ -85,7 +85,7 @@ static void add_figures(json_t *object, const struct fabric_row *row)
                         row->single_time > 0 ? json_real(change_percent(row)) : json_null());
     document_set_real(object, "longest_virtual_us", result->mean_longest_time / 1e3);
     document_set_real(object, "first_virtual_us", result->first_mean_time / 1e3);
-    document_set_real(object, "goodput_gbits", goodput_of(row));
+    document_set_real(object, "goodput_gbps", goodput_of(row));
     document_set_real(object, "wire_ratio", result->wire_ratio);
     document_set_integer(object, "dropped_packets", (long long)result->dropped_packets);
     document_set_integer(object, "peak_qps", (long long)result->peak_qps);

@@ -11,7 +11,7 @@ from .rows import MIB, TITLES, format_size
 from .targets import verdicts
 from .text import describe_processor, format_table, format_time
 
-JSON_VERSION = 2
+JSON_FORMAT = 1
 
 Figure = Callable[[Result], float | None]
 FIGURES: dict[str, Figure] = {
@@ -145,7 +145,8 @@ def describe(result: Result) -> dict[str, object]:
 def report_json(races: list[Race], link: Link, *, judges: bool) -> dict[str, object]:
     results = [result for race in races for result in results_of(race, link)]
     return {
-        "version": JSON_VERSION,
+        "command": "bench/compare",
+        "format": JSON_FORMAT,
         "link": link.name,
         "statistic": link.statistic_name,
         "processor": describe_processor(),

@@ -59,6 +59,7 @@ static const struct flag flags[] = {
     {FLAG_GIGABITS, "report_gbits", NULL, "Bandwidth in 10^9 bits a second, in place of MiB."},
     {FLAG_JSON, "out_json", NULL, "Also write the results to perftest_out.json."},
     {FLAG_JSON_FILE, "out_json_file", "FILE", "Write them here; - prints JSON instead of the table."},
+    {'J', "output_file", "FILE", "The same, as the other benchmarks spell it."},
     {'F', "CPU-freq", NULL, "For command lines from perftest. Times do not depend on the CPU's clock."},
     {'N', "noPeak", NULL, "Likewise. No peak is measured."},
     {0},
@@ -214,6 +215,7 @@ static void take_flag(const struct argument *argument, void *user)
         options->json_path = options->json_path ? options->json_path : "perftest_out.json";
         break;
     case FLAG_JSON_FILE:
+    case 'J':
         options->json_path = argument->text;
         break;
     default:

@@ -45,7 +45,7 @@ static const struct collective *argument_collective(const struct argument *argum
         return found;
 
     for (int index = 0; index < COLLECTIVE_COUNT; index++)
-        list_append(allowed, sizeof allowed, "%s", collectives[index].name);
+        listing_add(allowed, sizeof allowed, "%s", collectives[index].name);
     argument_refuse(argument, allowed);
 }
 

@@ -40,7 +40,8 @@ test_json_follows_the_formulas_and_agrees_with_the_table() {
     local file='a "b" %s.json'
     bench 0 3 allreduce -b 64K -e 256K -f 2 -n 2 -J "$file"
     formulas_hold "$file" '4 / 3'
-    json_holds "$file" '.format == 1 and .ok and .ranks == 3 and .collective == "allreduce" and .wrong == 0'
+    json_holds "$file" '.command == "plait bench allreduce" and .format == 1'
+    json_holds "$file" '.ok and .ranks == 3 and .collective == "allreduce" and .wrong == 0'
 
     jq '.results[] | (.out_of_place, .in_place) | .time_us, .algbw, .busbw' "$file" >exact
     columns 6-8,10-12 | tr ' ' '\n' | paste exact - >both

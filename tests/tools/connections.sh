@@ -87,7 +87,7 @@ test_a_timed_run_ends_cleanly() {
 }
 
 test_every_size() {
-    pair 0 qp -a -n 2 -q 2 --policy pooled --out_json_file -
+    pair 0 qp -a -n 2 -q 2 --policy pooled -J -
     json_holds out '.ok and [.results[].MsgSize] == [range(1; 24) | pow(2; .)]'
 }
 

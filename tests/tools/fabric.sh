@@ -23,7 +23,7 @@ test_multipath_uses_the_spines_that_one_path_leaves_idle() {
 }
 
 test_a_slow_spine_holds_up_no_flow_for_long() {
-    expect 0 "$plait" bench fabric -c permutation -r 16 --leaf 4 --spines 4 --slow_spines 1 -s 1M -n 2 -J -
+    expect 0 "$plait" bench fabric -c permutation -r 16 --leaf 4 --spines 4 --slow-spines 1 -s 1M -n 2 -J -
     json_holds out '.ok and (.results | .[1].change_percent < -20 and
         (map(.longest_virtual_us) | (.[1:] | max) < 0.6 * .[0]))'
 }
@@ -31,12 +31,12 @@ test_a_slow_spine_holds_up_no_flow_for_long() {
 test_loss_drops_packets_and_a_seed_repeats_them() {
     local first
 
-    expect 0 "$plait" bench fabric -c loss -a single -l 0,2 -s 256K --loss_bytes 4M -S 7 -J -
+    expect 0 "$plait" bench fabric -c loss -a single -l 0,2 -s 256K --loss-bytes 4M -S 7 -J -
     first=$(jq .results out)
-    expect 0 "$plait" bench fabric -c loss -a single -l 0,2 -s 256K --loss_bytes 4M -S 7 -J -
+    expect 0 "$plait" bench fabric -c loss -a single -l 0,2 -s 256K --loss-bytes 4M -S 7 -J -
     json_holds out ".results == $first"
     json_holds out '.results | .[0].dropped_packets == 0 and .[1].dropped_packets > 0 and .[1].rounds == 16 and
-        .[1].wire_ratio > .[0].wire_ratio and .[1].goodput_gbits < .[0].goodput_gbits'
+        .[1].wire_ratio > .[0].wire_ratio and .[1].goodput_gbps < .[0].goodput_gbps'
 }
 
 test_bad_lists_are_refused() {

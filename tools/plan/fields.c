@@ -68,7 +68,7 @@ static struct list list_names(const char *const *names)
     struct list list = {""};
 
     for (; *names; names++)
-        list_append(list.text, sizeof list.text, "%s", *names);
+        listing_add(list.text, sizeof list.text, "%s", *names);
     return list;
 }
 
