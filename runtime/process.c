@@ -141,13 +141,19 @@ static void leave_job(struct table_entry *context, void *unused)
  * arrive. */
 __attribute__((destructor)) static void flush_at_exit(void)
 {
-    struct timespec until = to_timespec(monotonic_now() + EXIT_FLUSH_LIMIT / 10);
+    struct timespec now;
+
+    /* By the wall clock, because ThreadSanitizer does not know pthread_mutex_clocklock. */
+    clock_gettime(CLOCK_REALTIME, &now);
+
+    struct timespec until =
+        to_timespec((uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec + EXIT_FLUSH_LIMIT / 10);
 
     if (process_is_forked || pthread_mutex_trylock(&process_mutex) != 0)
         return;
 
     /* This very thread holds the lock if a signal handler called exit in the middle of a call. */
-    if (running && pthread_mutex_clocklock(&running->mutex, CLOCK_MONOTONIC, &until) == 0) {
+    if (running && pthread_mutex_timedlock(&running->mutex, &until) == 0) {
         if (!running->waiters)
             cancel_requests(&running->runtime.league);
         table_visit(&running->runtime.engine.contexts, leave_job, NULL);
