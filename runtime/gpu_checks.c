@@ -38,8 +38,7 @@ static plait_status check_link(plait_group *group, int rank, const char *call)
     struct team *team = &group->team;
 
     if (stream_of_group(group)->is_loopback)
-        return fail(PLAIT_ERROR_ARGUMENT,
-                    "%s cannot move GPU memory on a stream whose two ends are in one process.", call);
+        return PLAIT_OK;
 
     /* The call itself reports that the stream is broken. */
     const struct stream *stream = team->status == PLAIT_OK ? team_stream(team, rank) : NULL;

@@ -130,7 +130,8 @@ typedef void plait_fact_fn(void *user, const char *section, const char *item, co
 /* Reports what plait_init would find and choose, without joining a job. A NULL config means the environment.
  * Facts come grouped by section, then by item:
  *   "port"     an item per RDMA port, such as "mlx5_0:1"
- *   "choice"   the items "within a host", "between hosts" and "reduction kernels"; fields "choice", "reason"
+ *   "choice"   the items "within a host", "between hosts", "GPU memory" and "reduction kernels"; fields
+ *              "choice", "reason"
  *   "setting"  an item per setting; fields "value", "source", "default", "allowed", "scope", "meaning" */
 plait_status plait_inspect(const plait_config *config, plait_fact_fn *report, void *user);
 

@@ -214,6 +214,53 @@ START_TEST(an_abort_waits_for_no_peer)
 }
 END_TEST
 
+START_TEST(the_nic_copies_within_a_process)
+{
+    configure_gpu(_i, 2);
+    options.sim.fabric.rails = 2;
+    start();
+
+    struct line line = line_open(0, 0);
+
+    for (enum memory_kind from = 0; from < MEMORY_ORDINARY; from++) {
+        for (enum memory_kind to = 0; to < MEMORY_ORDINARY; to++) {
+            struct message first = message_create(&line, from, to, 300001);
+            struct message second = message_create(&line, from, to, from == to ? 0 : 1);
+
+            message_send(&first);
+            message_receive(&second);
+            message_receive(&first);
+            message_send(&second);
+            message_finish(&first);
+            message_finish(&second);
+        }
+    }
+    finish_job(&line, 1);
+}
+END_TEST
+
+START_TEST(a_copy_that_cannot_be_made_fails_at_both_ends)
+{
+    bool is_cut = _i;
+    plait_status expected = is_cut ? PLAIT_ERROR_DEVICE : PLAIT_ERROR_RESOURCE;
+
+    configure_gpu(0, 2);
+    start();
+
+    struct line line = line_open(0, 0);
+    struct message message = message_create(&line, MEMORY_DMABUF, is_cut ? MEMORY_PEER : MEMORY_ORDINARY, 8);
+
+    if (is_cut)
+        sim_device_cut(cluster->ranks[0].host, 0, SIM_BOTH_WAYS);
+    post_both(&message);
+    ck_assert_int_eq(await(message.send), expected);
+    ck_assert_int_eq(await(message.receive), expected);
+    message_free(&message);
+    line_close(&line);
+    stop_abruptly();
+}
+END_TEST
+
 START_TEST(a_flush_needs_no_connection)
 {
     char seen = 0;
@@ -280,8 +327,7 @@ START_TEST(what_would_touch_it_is_refused_and_breaks_nothing)
                  PLAIT_ERROR_ARGUMENT, "not inside");
     assert_fails(plait_stream_flush(stream, inner, memory.base, &request), PLAIT_ERROR_ARGUMENT,
                  "not inside");
-    assert_fails(plait_stream_send_gpu(lines[1].ends[0], inner, memory.base + 4096, 8, 0, &request),
-                 PLAIT_ERROR_ARGUMENT, "one process");
+    assert_refused_by_host_calls(lines[1].ends[0], memory.base);
     memory_free(0, &memory);
     assert_refused_by_host_calls(stream, memory.base + 4096);
     assert_ok(plait_gpu_deregister(inner));
@@ -396,6 +442,8 @@ void add_tests(TCase *tests)
     add_on_every_profile(tests, it_waits_for_a_qp_where_others_take_datagrams);
     tcase_add_loop_test(tests, extras_that_keep_breaking_lose_nothing, 0, 12);
     tcase_add_loop_test(tests, an_abort_waits_for_no_peer, 0, PAIRS);
+    add_on_every_profile(tests, the_nic_copies_within_a_process);
+    tcase_add_loop_test(tests, a_copy_that_cannot_be_made_fails_at_both_ends, 0, 2);
     tcase_add_test(tests, a_flush_needs_no_connection);
     tcase_add_test(tests, what_would_touch_it_is_refused_and_breaks_nothing);
     tcase_add_test(tests, a_peer_without_rc_is_a_clear_error);
