@@ -4,6 +4,7 @@
 #include "lib/base/random.h"
 #include "tools/plan/plan.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -44,6 +45,7 @@ static void draw_neighbours(struct drawing *drawing)
 {
     const struct plan_shape *shape = drawing->shape;
 
+    assert(shape->neighbours < shape->devices);
     for (int i = 0; i < shape->neighbours; i++) {
         if (shape->is_ring) {
             drawing->others[i] = i % 2 ? shape->devices - 1 - i / 2 : 1 + i / 2;

@@ -58,18 +58,19 @@ static bool gains(const struct market *market, uint32_t tail, const struct arc *
     return arc->room > 0 && arc->cost + market->prices[tail] < market->prices[arc->head];
 }
 
-/* NULL if none is left. Arcs before the cursor cannot gain until the node's price falls. */
-static struct arc *find_gain(struct market *market, uint32_t node)
+/* Moves the node's cursor to an arc that gains, if one is left. Those before it cannot until its price falls.
+ */
+static bool find_gain(struct market *market, uint32_t node)
 {
     struct network *network = market->network;
 
     for (uint32_t i = network->cursor[node]; i < network->first[node + 1]; i++) {
         if (gains(market, node, &network->arcs[i])) {
             network->cursor[node] = i;
-            return &network->arcs[i];
+            return true;
         }
     }
-    return NULL;
+    return false;
 }
 
 /* Lowers a node's price as far as the slack lets it. One that a path has just reached, by `entry`, may have
@@ -103,10 +104,8 @@ static void advance(struct market *market, uint32_t start)
     int length = 0;
 
     while (length < PATH_ARCS && network->excess[tip] >= 0) {
-        struct arc *arc = find_gain(market, tip);
-
-        if (arc) {
-            path[length++] = arc;
+        if (find_gain(market, tip)) {
+            path[length++] = &network->arcs[network->cursor[tip]];
         } else {
             reprice(market, tip, length ? path[length - 1] : NULL);
             length -= length > 0;

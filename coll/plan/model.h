@@ -49,7 +49,9 @@ static inline int model_device(const struct model *model, uint32_t node)
 
 static inline int model_slot(const struct model *model, uint32_t node)
 {
-    return model->first_slot + (int)(node % model->cells) / model->problem->devices;
+    uint32_t cell = model_is_worker(model, node) ? node - model->cells : node;
+
+    return model->first_slot + (int)cell / model->problem->devices;
 }
 
 /* For `slots` at a time. Destroy it even after a failure. */

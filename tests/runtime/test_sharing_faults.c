@@ -43,15 +43,18 @@ static void start(plait_group *world, size_t sample_bytes, int period)
     assert_ok(plait_sharer_create(sample_bytes, period, &sharer));
 }
 
-/* Rank 1 makes the first call and the others the second. All must get the error, and it must name rank 1. */
-#define assert_all_fail(odd, usual, status, part)                                                            \
+/* All must get the error, and it must name rank 1. */
+#define assert_blamed(call, status, part)                                                                    \
     do {                                                                                                     \
-        assert_fails(this_rank == 1 ? (odd) : (usual), status, part);                                        \
+        assert_fails(call, status, part);                                                                    \
         assert_contains(plait_last_error(), "ank 1 on ");                                                    \
     } while (0)
 
-#define assert_all_refuse(odd, usual, part) assert_all_fail(odd, usual, PLAIT_ERROR_ARGUMENT, part)
-#define assert_all_differ(odd, usual, part) assert_all_fail(odd, usual, PLAIT_ERROR_MISMATCH, part)
+/* Rank 1 makes the first call and the others the second. */
+#define assert_all_refuse(odd, usual, part)                                                                  \
+    assert_blamed(this_rank == 1 ? (odd) : (usual), PLAIT_ERROR_ARGUMENT, part)
+#define assert_all_differ(odd, usual, part)                                                                  \
+    assert_blamed(this_rank == 1 ? (odd) : (usual), PLAIT_ERROR_MISMATCH, part)
 
 static void refuse_plans(void)
 {
@@ -71,14 +74,14 @@ static void refuse_plans(void)
         assert_ok(plait_sharer_set_compute(sharer, cost, PLAIT_UNLIMITED));
         assert_ok(plait_sharer_set_link(sharer, group, 2, cost, PLAIT_UNLIMITED));
         assert_ok(plait_sharer_set_error(sharer, PLAIT_TERM_LINEAR, cost));
-        assert_all_refuse(plan(), plan(), "compute cost");
+        assert_blamed(plan(), PLAIT_ERROR_ARGUMENT, "compute cost");
         assert_ok(plait_sharer_set_compute(sharer, 1, PLAIT_UNLIMITED));
-        assert_all_refuse(plan(), plan(), "link to rank 2");
+        assert_blamed(plan(), PLAIT_ERROR_ARGUMENT, "link to rank 2");
         assert_ok(plait_sharer_set_link(sharer, group, 2, 1, PLAIT_UNLIMITED));
-        assert_all_refuse(plan(), plan(), "error weight");
+        assert_blamed(plan(), PLAIT_ERROR_ARGUMENT, "error weight");
     }
     assert_ok(plait_sharer_set_error(sharer, is_odd ? 5 : PLAIT_TERM_LINEAR, 0));
-    assert_all_refuse(plan(), plan(), "error term 5");
+    assert_blamed(plan(), PLAIT_ERROR_ARGUMENT, "error term 5");
     assert_ok(plait_sharer_set_error(sharer, PLAIT_TERM_LINEAR, 0));
 
     assert_ok(plait_sharer_set_compute(sharer, 1, COLLECTED - 1));
@@ -142,7 +145,7 @@ static void give_differing_arguments(plait_group *world)
     bool is_odd = this_rank == 1;
 
     start(world, is_odd ? 8 : 4, 1);
-    assert_all_differ(plan(), plan(), "bytes of a sample: rank 0 has 4");
+    assert_blamed(plan(), PLAIT_ERROR_MISMATCH, "bytes of a sample: rank 0 has 4");
 
     start(world, sizeof *samples, is_odd ? 2 : 1);
     assert_all_differ(step(1) == PLAIT_OK ? step(1) : PLAIT_OK, step(1), "the period");
@@ -155,10 +158,10 @@ static void give_differing_arguments(plait_group *world)
     assert_all_differ(plait_sharer_step(sharer, group, 1, &model, 1, PLAIT_F32), step(1), "has float32");
 
     assert_ok(plait_sharer_set_discarding(sharer, is_odd));
-    assert_all_differ(plan(), plan(), "discarding");
+    assert_blamed(plan(), PLAIT_ERROR_MISMATCH, "discarding");
     assert_ok(plait_sharer_set_discarding(sharer, 0));
     assert_ok(plait_sharer_set_error(sharer, is_odd ? PLAIT_TERM_CONVEX : PLAIT_TERM_LINEAR, 0));
-    assert_all_differ(plan(), plan(), "has PLAIT_TERM_CONVEX");
+    assert_blamed(plan(), PLAIT_ERROR_MISMATCH, "has PLAIT_TERM_CONVEX");
     assert_ok(plait_sharer_set_error(sharer, PLAIT_TERM_LINEAR, 0));
     differ_in_plans();
 
