@@ -3,7 +3,7 @@
 #ifndef PLAIT_NCCL_COMM_H
 #define PLAIT_NCCL_COMM_H
 
-#include "backends/nccl/log.h"
+#include "backends/nccl/registrations.h"
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -12,6 +12,13 @@
 enum {
     NET_GROUP_MAX = 8,
     NET_MESSAGE_MAX = 1 << 30
+};
+
+/* NCCL's handle of memory. */
+struct net_memory {
+    LIST_ENTRY(net_memory) node;
+    struct net_range *range; /* One of these two is NULL. */
+    plait_gpu_memory *gpu;
 };
 
 struct net_comm {
@@ -30,12 +37,15 @@ nccl_result net_accept(void *listener, void **comm, void *offload);
 nccl_result net_close_listener(void *listener);
 nccl_result net_close(void *comm);
 nccl_result net_register(void *comm, void *data, size_t size, int kind, void **memory);
+nccl_result net_register_dmabuf(void *comm, void *data, size_t size, int kind, uint64_t offset, int fd,
+                                void **memory);
 nccl_result net_deregister(void *comm, void *memory);
 
 /* transfers.c */
 nccl_result net_send(void *comm, void *data, size_t size, int tag, void *memory, void **request);
 nccl_result net_receive(void *comm, int count, void **data, size_t *sizes, int *tags, void **memories,
                         void **request);
+nccl_result net_flush(void *comm, int count, void **data, int *sizes, void **memories, void **request);
 nccl_result net_test(void *request, int *done, int *sizes);
 
 /* These need the comm's mutex. After the second the comm is broken, and nothing touches its buffers. */

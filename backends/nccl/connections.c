@@ -1,17 +1,13 @@
 /* Opening and closing connections, and the memory that is registered on them. */
 #include "backends/nccl/comm.h"
+#include "backends/nccl/gpu.h"
 #include "backends/nccl/plugin.h"
-#include "backends/nccl/registrations.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 _Static_assert(sizeof(plait_address) <= NCCL_HANDLE_BYTES, "it must fit");
-
-struct net_memory {
-    LIST_ENTRY(net_memory) node;
-    struct net_range *range;
-};
 
 nccl_result net_listen(void *handle, void **listener)
 {
@@ -67,15 +63,25 @@ nccl_result net_accept(void *listener, void **comm, void *offload)
     return stream ? wrap(stream, true, comm) : result;
 }
 
-nccl_result net_register(void *comm, void *data, size_t size, int kind, void **memory)
+static nccl_result hold(void *data, size_t size, int kind, uint64_t offset, int fd, struct net_memory *memory)
+{
+    if (kind == NCCL_MEMORY_HOST)
+        return net_range_hold(data, size, &memory->range);
+    if (kind != NCCL_MEMORY_CUDA || net_device()->memory_kinds == NCCL_MEMORY_HOST)
+        return net_fail(NCCL_INTERNAL_ERROR, "The plugin's properties do not offer memory of type %d.", kind);
+
+    /* NCCL's offset is that of the page which holds the address. */
+    if (fd >= 0)
+        offset += (uintptr_t)data % (size_t)getpagesize();
+    return net_gpu_hold(data, size, fd, offset, &memory->gpu);
+}
+
+nccl_result net_register_dmabuf(void *comm, void *data, size_t size, int kind, uint64_t offset, int fd,
+                                void **memory)
 {
     struct net_comm *self = comm;
-
-    if (kind != NCCL_MEMORY_HOST)
-        return net_fail(NCCL_INTERNAL_ERROR, "The plugin takes only host memory, as its properties say.");
-
-    struct net_memory *added = malloc(sizeof *added);
-    nccl_result result = added ? net_range_hold(data, size, &added->range) : net_fail_out_of_memory();
+    struct net_memory *added = calloc(1, sizeof *added);
+    nccl_result result = added ? hold(data, size, kind, offset, fd, added) : net_fail_out_of_memory();
 
     if (result != NCCL_SUCCESS) {
         free(added);
@@ -89,9 +95,17 @@ nccl_result net_register(void *comm, void *data, size_t size, int kind, void **m
     return NCCL_SUCCESS;
 }
 
+nccl_result net_register(void *comm, void *data, size_t size, int kind, void **memory)
+{
+    return net_register_dmabuf(comm, data, size, kind, 0, -1, memory);
+}
+
 static void free_memory(struct net_memory *memory)
 {
-    net_range_release(memory->range);
+    if (memory->gpu)
+        net_gpu_release(memory->gpu);
+    else
+        net_range_release(memory->range);
     free(memory);
 }
 

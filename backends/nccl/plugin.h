@@ -3,14 +3,14 @@
 #ifndef PLAIT_NCCL_PLUGIN_H
 #define PLAIT_NCCL_PLUGIN_H
 
-#include "backends/nccl/log.h"
+#include "backends/nccl/device.h"
 
 /* They count: the pool lives from the first start to the last stop. */
 nccl_result net_start(nccl_logger *logger);
 void net_stop(void);
 
-/* The speed of all rails together, or 0 if that is not known. */
-int net_megabits(void);
+/* It does not change between the first start and the last stop. */
+const struct net_device *net_device(void);
 
 nccl_result net_open_listener(plait_address *address, plait_listener **out);
 

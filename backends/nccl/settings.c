@@ -12,7 +12,13 @@
 #define WHITE_SPACE " \t\r\n"
 
 enum {
-    VALUE_MAX = 512
+    VALUE_MAX = 512,
+    USUAL_PATHS = 8,
+    PATHS_MAX = 64,
+    USUAL_TIMEOUT_EXPONENT = 20, /* NCCL's default, which is also about Plait's. */
+    TIMEOUT_EXPONENT_MAX = 31,
+    RETRIES = 7,
+    TIMEOUT_MAX_SECONDS = 10000000
 };
 
 /* Turns NCCL's value into Plait's, or into "" if it asks for nothing. */
@@ -50,6 +56,33 @@ static nccl_result as_transport(const char *name, const char *value, char out[VA
 
     if (strcmp(number, "0") != 0)
         snprintf(out, VALUE_MAX, "tcp");
+    return result;
+}
+
+/* NCCL counts QPs on each NIC and Plait over all rails, so a small number would cost rails. */
+static nccl_result as_more_paths(const char *name, const char *value, char out[VALUE_MAX])
+{
+    char number[VALUE_MAX] = "";
+    nccl_result result = as_number(name, value, number);
+    long long paths = strtoll(number, NULL, 10);
+
+    if (paths > USUAL_PATHS)
+        snprintf(out, VALUE_MAX, "%lld", paths < PATHS_MAX ? paths : PATHS_MAX);
+    return result;
+}
+
+/* Each retry lasts 4096 ns times two to this power, or for ever if it is out of range. A short one is not
+ * taken over: a NIC answers for a process that is stalled, but Plait's timeout waits for the process. */
+static nccl_result as_longer_timeout(const char *name, const char *value, char out[VALUE_MAX])
+{
+    char number[VALUE_MAX] = "";
+    nccl_result result = as_number(name, value, number);
+    long long exponent = *number ? strtoll(number, NULL, 10) : USUAL_TIMEOUT_EXPONENT;
+
+    if (!exponent || exponent > TIMEOUT_EXPONENT_MAX)
+        snprintf(out, VALUE_MAX, "%d", TIMEOUT_MAX_SECONDS);
+    else if (exponent > USUAL_TIMEOUT_EXPONENT)
+        snprintf(out, VALUE_MAX, "%lld", RETRIES * (4096LL << exponent) / 1000000000);
     return result;
 }
 
@@ -117,6 +150,8 @@ static const struct counterpart {
     {"NCCL_IB_TC", "PLAIT_TRAFFIC_CLASS", as_number},
     {"NCCL_IB_SL", "PLAIT_SERVICE_LEVEL", as_number},
     {"NCCL_IB_PKEY", "PLAIT_PKEY_INDEX", as_number},
+    {"NCCL_IB_QPS_PER_CONNECTION", "PLAIT_PATHS", as_more_paths},
+    {"NCCL_IB_TIMEOUT", "PLAIT_PEER_TIMEOUT", as_longer_timeout},
     {"NCCL_IB_DISABLE", "PLAIT_TRANSPORT", as_transport},
     {"NCCL_SOCKET_IFNAME", "PLAIT_INTERFACE", as_interface},
     {NULL, NULL, NULL},
@@ -136,8 +171,12 @@ static nccl_result take_over(plait_config *config, const struct counterpart *set
 
     nccl_result result = setting->translate(setting->theirs, value, translated);
 
-    if (result != NCCL_SUCCESS || !*translated)
+    if (result != NCCL_SUCCESS)
         return result;
+    if (!*translated) {
+        net_log(PLAIT_LOG_INFO, "%s leaves %s as it is.", setting->theirs, setting->ours);
+        return NCCL_SUCCESS;
+    }
     if (plait_config_set(config, setting->ours, translated) != PLAIT_OK)
         return net_fail(NCCL_INVALID_USAGE, "%s stands for %s. %s", setting->theirs, setting->ours,
                         plait_last_error());
@@ -175,6 +214,8 @@ nccl_result net_settings_read(plait_config **out)
     /* As in NCCL's own transport, a buffer is registered once, and not for each message. */
     if (result == NCCL_SUCCESS)
         result = set_default(config, "PLAIT_REMOTE_WRITE", "wide");
+    if (result == NCCL_SUCCESS)
+        result = set_default(config, "PLAIT_GPU_MEMORY", "auto");
     for (const struct counterpart *each = counterparts; each->theirs && result == NCCL_SUCCESS; each++)
         result = take_over(config, each);
     if (result != NCCL_SUCCESS) {

@@ -1,4 +1,4 @@
-/* Sends, groups of receives, and their completion.
+/* Sends, groups of receives, flushes, and their completion.
  *
  * NCCL lets a tag choose only within the oldest group that is not full, and makes any other send wait. So the
  * nth send of a tag always fills the nth buffer of that tag, which is just how a stream matches them. Here no
@@ -27,6 +27,11 @@ struct net_request {
 static int stream_tag(int tag)
 {
     return tag & INT_MAX;
+}
+
+static plait_gpu_memory *gpu_of(const struct net_memory *memory)
+{
+    return memory ? memory->gpu : NULL;
 }
 
 /* Takes the comm's mutex, unless it is out of memory and returns NULL. */
@@ -89,8 +94,8 @@ nccl_result net_send(void *comm, void *data, size_t size, int tag, void *memory,
     send->comm->has_history = true;
     send->parts[0] = (struct net_part){.envelope.count = size, .memory = memory};
 
-    plait_status status =
-        plait_stream_send(send->comm->stream, data, size, stream_tag(tag), &send->parts[0].pending);
+    plait_status status = plait_stream_send_gpu(send->comm->stream, gpu_of(memory), data, size,
+                                                stream_tag(tag), &send->parts[0].pending);
 
     send->posted = status == PLAIT_OK;
     return hand_out(send, status, request);
@@ -115,11 +120,54 @@ nccl_result net_receive(void *comm, int count, void **data, size_t *sizes, int *
         struct net_part *part = &group->parts[index];
 
         part->memory = memories ? memories[index] : NULL;
-        status = plait_stream_recv(group->comm->stream, data[index], sizes[index], stream_tag(tags[index]),
-                                   &part->envelope, &part->pending);
+        status = plait_stream_recv_gpu(group->comm->stream, gpu_of(part->memory), data[index], sizes[index],
+                                       stream_tag(tags[index]), &part->envelope, &part->pending);
         group->posted += status == PLAIT_OK;
     }
     return hand_out(group, status, request);
+}
+
+/* One read serves all of a registration. Those of a group may belong to several GPUs. */
+static bool needs_flush(int index, const int *sizes, void *const *memories)
+{
+    for (int earlier = 0; earlier < index; earlier++) {
+        if (sizes[earlier] && gpu_of(memories[earlier]) == gpu_of(memories[index]))
+            return false;
+    }
+    return sizes[index] && gpu_of(memories[index]);
+}
+
+/* A receive into host memory is visible once it is done. No request means that there is nothing to wait for.
+ */
+nccl_result net_flush(void *comm, int count, void **data, int *sizes, void **memories, void **request)
+{
+    int first = 0;
+
+    *request = NULL;
+    if (count > NET_GROUP_MAX)
+        return net_fail(NCCL_INTERNAL_ERROR, "A flush takes up to %d buffers, not %d.", NET_GROUP_MAX, count);
+    while (first < count && !needs_flush(first, sizes, memories))
+        first++;
+    if (first >= count)
+        return NCCL_SUCCESS;
+
+    struct net_request *flush = begin(comm);
+    plait_status status = PLAIT_OK;
+
+    if (!flush)
+        return net_fail_out_of_memory();
+
+    for (int index = first; index < count && status == PLAIT_OK; index++) {
+        if (!needs_flush(index, sizes, memories))
+            continue;
+
+        struct net_part *part = &flush->parts[flush->posted];
+
+        *part = (struct net_part){.memory = memories[index]};
+        status = plait_stream_flush(flush->comm->stream, gpu_of(part->memory), data[index], &part->pending);
+        flush->posted += status == PLAIT_OK;
+    }
+    return hand_out(flush, status, request);
 }
 
 static void advance(struct net_request *request)

@@ -59,15 +59,29 @@ static nccl_result check_device(int device)
 
 static struct nccl_properties_v8 describe(void)
 {
+    const struct net_device *device = net_device();
+
     return (struct nccl_properties_v8){
-        .identity = {.name = "plait", .memory_kinds = NCCL_MEMORY_HOST},
-        .abilities = {.megabits = net_megabits(), .comms_max = COMMS_MAX, .receives_max = NET_GROUP_MAX},
+        .identity = {.name = device->name,
+                     .pci_path = *device->pci_path ? device->pci_path : NULL,
+                     .guid = device->guid,
+                     .memory_kinds = device->memory_kinds},
+        .abilities = {.megabits = device->megabits,
+                      .port = device->port,
+                      .comms_max = COMMS_MAX,
+                      .receives_max = NET_GROUP_MAX},
     };
 }
 
+/* On newer GPUs NCCL decides by where it takes the NIC to be, but one device stands for all rails. */
+static bool forces_flush(void)
+{
+    return net_device()->memory_kinds != NCCL_MEMORY_HOST;
+}
+
 #define PROPERTIES_SINCE_V9                                                                                  \
-    .identity = describe().identity, .abilities = describe().abilities, .member_count = 1,                   \
-    .message_max = NET_MESSAGE_MAX, .collective_max = COLLECTIVE_MAX
+    .identity = describe().identity, .abilities = describe().abilities, .forces_flush = forces_flush(),      \
+    .member_count = 1, .message_max = NET_MESSAGE_MAX, .collective_max = COLLECTIVE_MAX
 
 static nccl_result properties_v8(int device, void *out)
 {
@@ -157,19 +171,13 @@ static nccl_result receive_v10(void *comm, int count, void **data, size_t *sizes
     return net_receive(comm, count, data, sizes, tags, memories, request);
 }
 
-/* A receive into host memory is visible once it is done. No request means that there is nothing to wait for.
- */
-static nccl_result flush(void *comm, int count, void **data, int *sizes, void **memories, void **request)
-{
-    (void)comm, (void)count, (void)data, (void)sizes, (void)memories;
-    *request = NULL;
-    return NCCL_SUCCESS;
-}
-
 #define IN_EVERY_VERSION                                                                                     \
     .name = NAME, .devices = devices,                                                                        \
-    .setup = {.accept = net_accept, .register_memory = net_register, .deregister = net_deregister},          \
-    .ending = {.flush = flush,                                                                               \
+    .setup = {.accept = net_accept,                                                                          \
+              .register_memory = net_register,                                                               \
+              .register_dmabuf = net_register_dmabuf,                                                        \
+              .deregister = net_deregister},                                                                 \
+    .ending = {.flush = net_flush,                                                                           \
                .test = net_test,                                                                             \
                .close_send = net_close,                                                                      \
                .close_receive = net_close,                                                                   \

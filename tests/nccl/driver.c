@@ -5,12 +5,12 @@
 #include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 #define UNTOUCHED ((void *)0x5555)
 #define OPTIONAL_COMPLETION ((void *)1)
 
 enum {
-    CONNECTIONS_MAX = 64,
     LOG_BYTES = 64 * KIB
 };
 
@@ -27,10 +27,6 @@ static struct nccl_config wish;
 static pthread_mutex_t log_mutex = PTHREAD_MUTEX_INITIALIZER;
 static char warnings[LOG_BYTES];
 static char notes[LOG_BYTES];
-
-static char (*handles)[NCCL_HANDLE_BYTES];
-static void (*preparation)(void);
-static void (*job)(void);
 
 __attribute__((format(printf, 5, 6))) static void logger(int level, unsigned long topics, const char *file,
                                                          int line, const char *format, ...)
@@ -108,28 +104,6 @@ void net_finalize(void)
     ck_assert_int_eq(dlclose(library), 0);
 }
 
-static void run_one(void)
-{
-    if (preparation)
-        preparation();
-    net_load(net_version);
-    assert_success(net_init(NCCL_UNDEFINED));
-    job();
-    if (net)
-        net_finalize();
-}
-
-void run_with_plugin(int version, int size, void (*prepare)(void), void (*body)(void))
-{
-    handles = shared_memory(CONNECTIONS_MAX * sizeof *handles);
-    net_version = version;
-    preparation = prepare;
-    job = body;
-    set_variable("NCCL_SOCKET_IFNAME", "=lo");
-    run_processes(size, run_one);
-    assert_no_rank_logged();
-}
-
 void *net_listen(char handle[NCCL_HANDLE_BYTES])
 {
     void *listener = NULL;
@@ -160,50 +134,32 @@ void *net_try_accept(void *listener)
     return comm;
 }
 
-/* One thread takes turns among all that are unfinished, as NCCL's service thread does. */
-void net_open(int sender, int receiver, int count, void **send_comms, void **receive_comms)
-{
-    void *listeners[CONNECTIONS_MAX] = {NULL};
-    bool is_connected[CONNECTIONS_MAX] = {false};
-    int missing = count * ((this_rank == sender) + (this_rank == receiver));
-
-    for (int index = 0; index < count && this_rank == receiver; index++)
-        listeners[index] = net_listen(handles[index]);
-    meet_other_ranks();
-
-    for (int index = 0; missing; index = (index + 1) % count) {
-        if (listeners[index] && (receive_comms[index] = net_try_accept(listeners[index]))) {
-            assert_success(net->ending.close_listener(listeners[index]));
-            listeners[index] = NULL;
-            missing--;
-        }
-        if (this_rank == sender && !is_connected[index] &&
-            (send_comms[index] = net_try_connect(handles[index]))) {
-            is_connected[index] = true;
-            missing--;
-        }
-        sched_yield();
-    }
-    /* The sender makes no call while the receiver finishes. */
-    meet_other_ranks();
-}
-
-void net_open_pair(int count, void **comms)
-{
-    net_open(1, 0, count, comms, comms);
-}
-
-void net_close(void *comm)
-{
-    assert_success(this_rank ? net->ending.close_send(comm) : net->ending.close_receive(comm));
-}
-
 void *net_register(void *comm, void *data, size_t size)
 {
     void *memory = NULL;
 
     assert_success(net->setup.register_memory(comm, data, size, NCCL_MEMORY_HOST, &memory));
     return memory;
+}
+
+struct net_buffer net_buffer_create(void *comm, size_t size, int kind)
+{
+    struct net_buffer buffer = {.size = size};
+
+    buffer.view = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    buffer.address = mremap(buffer.view, 0, size, MREMAP_MAYMOVE);
+    ck_assert(buffer.view != MAP_FAILED && buffer.address != MAP_FAILED);
+    assert_success(net->setup.register_memory(comm, buffer.address, size, kind, &buffer.memory));
+    if (kind == NCCL_MEMORY_CUDA)
+        ck_assert_int_eq(mprotect(buffer.address, size, PROT_NONE), 0);
+    return buffer;
+}
+
+void net_buffer_free(void *comm, const struct net_buffer *buffer)
+{
+    assert_success(net->setup.deregister(comm, buffer->memory));
+    munmap(buffer->address, buffer->size);
+    munmap(buffer->view, buffer->size);
 }
 
 void *net_send(void *comm, void *data, size_t size, int tag, void *memory)
@@ -243,6 +199,16 @@ void *net_receive_group(void *comm, int count, void **data, size_t *sizes, int *
 void *net_receive(void *comm, void *data, size_t size, int tag, void *memory)
 {
     return net_receive_group(comm, 1, &data, &size, &tag, &memory);
+}
+
+void *net_flush(void *comm, int count, void **data, int *sizes, void **memories)
+{
+    void *request = UNTOUCHED;
+
+    assert_success(net->ending.flush(comm, count, data, sizes, memories, &request));
+    if (request == UNTOUCHED)
+        ck_abort_msg("the flush stored no request");
+    return request;
 }
 
 static nccl_result test(void *request, int *done, int *sizes)

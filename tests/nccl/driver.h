@@ -55,10 +55,26 @@ void net_close(void *comm);
 
 void *net_register(void *comm, void *data, size_t size);
 
+/* Stands in for a GPU's memory on Soft-RoCE, which keeps to the pages that it has pinned. The plugin gets
+ * `address`, where the CPU faults once it is registered, and the test reaches the same pages at `view`. */
+struct net_buffer {
+    char *address;
+    char *view;
+    size_t size;
+    void *memory;
+};
+
+/* For host memory the two addresses both work. */
+struct net_buffer net_buffer_create(void *comm, size_t size, int kind);
+void net_buffer_free(void *comm, const struct net_buffer *buffer);
+
 /* These ask until they have a request. */
 void *net_send(void *comm, void *data, size_t size, int tag, void *memory);
 void *net_receive_group(void *comm, int count, void **data, size_t *sizes, int *tags, void **memories);
 void *net_receive(void *comm, void *data, size_t size, int tag, void *memory);
+
+/* Returns NULL if there is nothing to wait for. */
+void *net_flush(void *comm, int count, void **data, int *sizes, void **memories);
 
 bool net_is_done(void *request, int *sizes);
 

@@ -15,8 +15,7 @@ struct lane {
     int number;
     bool is_sender;
     void *comm;
-    char *slots;
-    void *memory;
+    struct net_buffer slots;
     void *requests[REQUESTS_MAX];
     int posted;
     int done;
@@ -35,16 +34,17 @@ static size_t length_of(const struct lane *lane, int step)
     return lane->proxy->fills_slots ? slot : lengths[(size_t)(lane->number + step) % LENGTH_OF(lengths)];
 }
 
-static char *slot_of(const struct lane *lane, int step)
+static size_t offset_of(const struct lane *lane, int step)
 {
-    return lane->slots + (size_t)(step % lane->proxy->window) * lane->proxy->slot_bytes;
+    return (size_t)(step % lane->proxy->window) * lane->proxy->slot_bytes;
 }
 
 static void post(struct lane *lane)
 {
     const struct proxy *proxy = lane->proxy;
     int step = lane->posted++;
-    char *slot = slot_of(lane, step);
+    char *slot = lane->slots.view + offset_of(lane, step);
+    char *address = lane->slots.address + offset_of(lane, step);
     size_t length = length_of(lane, step);
 
     if (proxy->before_step && !lane->number)
@@ -55,21 +55,33 @@ static void post(struct lane *lane)
         slot[length] = UNWRITTEN;
 
     lane->requests[step % proxy->window] =
-        lane->is_sender ? net_send(lane->comm, slot, length, TAG, lane->memory)
-                        : net_receive(lane->comm, slot, proxy->slot_bytes, TAG, lane->memory);
+        lane->is_sender ? net_send(lane->comm, address, length, TAG, lane->slots.memory)
+                        : net_receive(lane->comm, address, proxy->slot_bytes, TAG, lane->slots.memory);
+}
+
+static void flush(struct lane *lane, int size)
+{
+    void *address = lane->slots.address + offset_of(lane, lane->done);
+    void *request = net_flush(lane->comm, 1, &address, &size, &lane->slots.memory);
+
+    ck_assert_int_eq(request != NULL, size > 0);
+    if (request)
+        assert_success(net_await(request, NULL));
 }
 
 static bool reap(struct lane *lane)
 {
     const struct proxy *proxy = lane->proxy;
     size_t length = length_of(lane, lane->done);
-    const char *slot = slot_of(lane, lane->done);
+    const char *slot = lane->slots.view + offset_of(lane, lane->done);
     int sizes[] = {-1, -1};
 
     if (!net_is_done(lane->requests[lane->done % proxy->window], sizes))
         return false;
     if ((size_t)sizes[0] != length || sizes[1] != -1)
         ck_abort_msg("a message of %zu bytes was reported as %d and %d", length, sizes[0], sizes[1]);
+    if (!lane->is_sender && proxy->receives_on_gpu)
+        flush(lane, sizes[0]);
     if (!lane->is_sender && !proxy->is_unchecked) {
         assert_pattern(slot, length, salt_of(lane, lane->done));
         ck_assert(length == proxy->slot_bytes || slot[length] == UNWRITTEN);
@@ -81,6 +93,8 @@ static bool reap(struct lane *lane)
 static int add_lanes(const struct proxy *proxy, void **comms, bool is_sender, struct lane *lanes)
 {
     size_t bytes = (size_t)proxy->window * proxy->slot_bytes;
+    int kind =
+        (is_sender ? proxy->sends_from_gpu : proxy->receives_on_gpu) ? NCCL_MEMORY_CUDA : NCCL_MEMORY_HOST;
     int count = 0;
 
     for (; comms && count < proxy->connections; count++) {
@@ -88,8 +102,7 @@ static int add_lanes(const struct proxy *proxy, void **comms, bool is_sender, st
                                      .number = count,
                                      .is_sender = is_sender,
                                      .comm = comms[count],
-                                     .slots = malloc(bytes)};
-        lanes[count].memory = net_register(comms[count], lanes[count].slots, bytes);
+                                     .slots = net_buffer_create(comms[count], bytes, kind)};
     }
     return count;
 }
@@ -112,10 +125,8 @@ void proxy_run(const struct proxy *proxy)
 
     if (proxy->before_step)
         proxy->before_step(proxy->steps);
-    for (struct lane *lane = lanes; lane < lanes + count; lane++) {
-        assert_success(net->setup.deregister(lane->comm, lane->memory));
-        free(lane->slots);
-    }
+    for (struct lane *lane = lanes; lane < lanes + count; lane++)
+        net_buffer_free(lane->comm, &lane->slots);
     free(lanes);
 }
 

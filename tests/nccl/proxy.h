@@ -14,6 +14,8 @@ struct proxy {
     size_t slot_bytes;
     bool fills_slots; /* Otherwise lengths vary from 0 to a slot. */
     bool is_unchecked;
+    bool sends_from_gpu;
+    bool receives_on_gpu;          /* Each receive is then flushed. */
     void (*before_step)(int step); /* Optional. For the first connection, and once more at the end. */
 };
 

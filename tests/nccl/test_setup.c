@@ -1,4 +1,5 @@
 /* Loading the plugin, its properties, its settings and its log. */
+#include "backends/nccl/pci.h"
 #include "tests/nccl/driver.h"
 
 #include <dlfcn.h>
@@ -47,10 +48,17 @@ START_TEST(properties_fill_the_struct_of_their_version_and_no_more)
 }
 END_TEST
 
+/* ThreadSanitizer starts one of its own along with a process's first. */
+#ifdef __SANITIZE_THREAD__
+#define SANITIZER_THREADS 1
+#else
+#define SANITIZER_THREADS 0
+#endif
+
 START_TEST(the_pool_lasts_from_the_first_init_to_the_last_finalize)
 {
     char handle[NCCL_HANDLE_BYTES];
-    size_t threads = process_status("Threads");
+    size_t threads = process_status("Threads") + SANITIZER_THREADS;
     void *second;
 
     for (int load = 0; load < 2; load++) {
@@ -85,17 +93,27 @@ static const struct {
 } settings[] = {
     {"NCCL_IB_HCA", "^=mlx5_0:1", "sets PLAIT_DEVICES to ^=mlx5_0:1.", NCCL_SUCCESS},
     {"NCCL_IB_GID_INDEX", " 3\r\n", "sets PLAIT_GID_INDEX to 3.", NCCL_SUCCESS},
-    {"NCCL_IB_GID_INDEX", "-1", "Between hosts", NCCL_SUCCESS},
+    {"NCCL_IB_GID_INDEX", "-1", "leaves PLAIT_GID_INDEX as it is.", NCCL_SUCCESS},
     {"NCCL_IB_TC", "0x68", "sets PLAIT_TRAFFIC_CLASS to 104.", NCCL_SUCCESS},
     {"NCCL_IB_SL", "5", "sets PLAIT_SERVICE_LEVEL to 5.", NCCL_SUCCESS},
     {"NCCL_IB_PKEY", "1", "sets PLAIT_PKEY_INDEX to 1.", NCCL_SUCCESS},
     {"NCCL_IB_DISABLE", "0", "PLAIT_TRANSPORT overrides NCCL_IB_DISABLE.", NCCL_SUCCESS},
-    {"NCCL_IB_TIMEOUT", "22", "NCCL_IB_TIMEOUT has no effect", NCCL_SUCCESS},
+    {"NCCL_IB_TIMEOUT", "22", "sets PLAIT_PEER_TIMEOUT to 120.", NCCL_SUCCESS},
+    {"NCCL_IB_TIMEOUT", "0", "sets PLAIT_PEER_TIMEOUT to 10000000.", NCCL_SUCCESS},
+    {"NCCL_IB_TIMEOUT", "99", "sets PLAIT_PEER_TIMEOUT to 10000000.", NCCL_SUCCESS},
+    {"NCCL_IB_TIMEOUT", "14", "leaves PLAIT_PEER_TIMEOUT as it is.", NCCL_SUCCESS},
+    {"NCCL_IB_TIMEOUT", "long", "NCCL_IB_TIMEOUT is \"long\"", NCCL_INVALID_USAGE},
+    {"NCCL_IB_QPS_PER_CONNECTION", "16", "sets PLAIT_PATHS to 16.", NCCL_SUCCESS},
+    {"NCCL_IB_QPS_PER_CONNECTION", "128", "sets PLAIT_PATHS to 64.", NCCL_SUCCESS},
+    {"NCCL_IB_QPS_PER_CONNECTION", "1", "leaves PLAIT_PATHS as it is.", NCCL_SUCCESS},
+    {"NCCL_IB_RETRY_CNT", "7", "NCCL_IB_RETRY_CNT has no effect", NCCL_SUCCESS},
     {"NCCL_SOCKET_IFNAME", "absent, l", "sets PLAIT_INTERFACE to lo.", NCCL_SUCCESS},
     {"NCCL_SOCKET_IFNAME", "^=l", "sets PLAIT_INTERFACE to ", NCCL_SUCCESS},
     {"NCCL_SOCKET_IFNAME", "=l", "NCCL_SOCKET_IFNAME is \"=l\"", NCCL_INVALID_USAGE},
     {"NCCL_IB_SL", "16", "NCCL_IB_SL stands for PLAIT_SERVICE_LEVEL", NCCL_INVALID_USAGE},
     {"NCCL_IB_TC", "high", "NCCL_IB_TC is \"high\"", NCCL_INVALID_USAGE},
+    {"PLAIT_GPU_MEMORY", "auto", "NCCL will stage through the host", NCCL_SUCCESS},
+    {"PLAIT_GPU_MEMORY", " ON\n", "GPU memory cannot be used", NCCL_INVALID_USAGE},
     {"PLAIT_PATHS", "0", "PLAIT_PATHS", NCCL_INVALID_USAGE},
 };
 
@@ -152,8 +170,25 @@ START_TEST(a_communicators_traffic_class_counts_unless_a_variable_sets_one)
 }
 END_TEST
 
+#define ROOT "/sys/devices/pci0000:00/"
+
+START_TEST(rails_have_one_place_only_below_one_root_port)
+{
+    const char *card = ROOT "0000:00:01.0/0000:01:00.0/0000:02:00.0/0000:03:00.0";
+
+    ck_assert(pci_share_root_port(card, card));
+    ck_assert(pci_share_root_port(card, ROOT "0000:00:01.0/0000:01:00.0/0000:02:04.0/0000:04:00.1"));
+    ck_assert(pci_share_root_port(ROOT "0000:00:05.0", ROOT "0000:00:05.0"));
+    ck_assert(!pci_share_root_port(card, ROOT "0000:00:01.1/0000:05:00.0"));
+    ck_assert(!pci_share_root_port(card, "/sys/devices/pci0000:80/0000:80:01.0/0000:81:00.0"));
+    ck_assert(!pci_share_root_port(card, "") && !pci_share_root_port("", card));
+    ck_assert(!pci_share_root_port("/sys/devices/virtual/net/eth0", "/sys/devices/virtual/net/eth0"));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, rails_have_one_place_only_below_one_root_port);
     tcase_add_loop_test(tests, properties_fill_the_struct_of_their_version_and_no_more, FIRST_VERSION,
                         LAST_VERSION + 1);
     tcase_add_test(tests, the_pool_lasts_from_the_first_init_to_the_last_finalize);
