@@ -51,7 +51,13 @@ subdir('backends/nccl')
 subdir('lib/link/sim')
 subdir('bench')
 subdir('tools')
-if not get_option('wheel')
+if get_option('wheel')
+  subdir('backends/torch')
+elif get_option('tests')
   subdir('examples/sharing')
+  subdir('tests')
+else
+  # Or `meson test` would succeed with nothing tested.
+  test('tests-are-off', find_program('sh'),
+    args: ['-c', 'echo "This build has no tests. Run scripts/test, or meson configure -Dtests=true." && false'])
 endif
-subdir(get_option('wheel') ? 'backends/torch' : 'tests')

@@ -19,6 +19,21 @@ fail() {
     exit "${failure_status:-1}"
 }
 
+# progress DONE TOTAL TEXT
+# Draws the line of tools/progress.h. Without arguments it clears that line.
+progress() {
+    local columns bar line=''
+
+    [[ -t 2 && ${TERM:-} != dumb ]] || return 0
+    read -r _ columns < <(stty size <&2)
+    if (($#)); then
+        printf -v bar '%*s' $((20 * $1 / $2)) ''
+        bar=${bar// /#}....................
+        line="[${bar:0:20}] $1/$2 $3"
+    fi
+    printf '\r%.*s\033[K%s' $((columns ? columns - 1 : 79)) "$line" "${1:+$'\r'}" >&2
+}
+
 # Prints the comment at the top of the calling script.
 show_help() {
     sed -n '2,$ { /^#/!q; s/^# \?//p }' "$0"
@@ -39,7 +54,7 @@ install_packages() {
     local group wanted=() listed missing
 
     for group; do
-        mapfile -t listed < <(awk -v group="$group" '$1 == group { for (i = 2; i <= NF; i++) print $i }' \
+        mapfile -t listed < <(awk -v group="$group" 'index("," $1 ",", "," group ",") { for (i = 2; i <= NF; i++) print $i }' \
             "$repository/scripts/support/packages.txt")
         ((${#listed[@]})) || fail "packages.txt has no group called '$group'."
         wanted+=("${listed[@]}")
@@ -87,14 +102,16 @@ configure() {
     log=$(run_meson "$@" 2>&1) || fail "Meson failed:"$'\n'"$log"
 }
 
-# Not `setup --reconfigure`, which is slow and ignores new c_args.
+# Not `setup --reconfigure`, which is slow and ignores new c_args. `configure` knows only the options that the
+# folder was last generated with.
 run_meson() {
     local limit=(timeout --foreground 900)
 
     if [[ ! -f $1/build.ninja ]]; then
-        "${limit[@]}" meson setup "${@:2}" "$1" "$repository"
+        "${limit[@]}" meson setup -Dtests=true "${@:2}" "$1" "$repository"
     elif (($# > 1)); then
-        "${limit[@]}" meson configure "$@" && "${limit[@]}" ninja -C "$1" build.ninja
+        "${limit[@]}" ninja -C "$1" build.ninja && "${limit[@]}" meson configure "$@" &&
+            "${limit[@]}" ninja -C "$1" build.ninja
     fi
 }
 
@@ -107,7 +124,7 @@ configure_for_checks() {
     # Without the last flag undefined behaviour is printed, and the test passes.
     [[ ${2:-} != sanitize ]] ||
         options=("-Db_sanitize=address,undefined" -Doptimization=1 "-Dc_args=-g1 -fno-sanitize-recover=all")
-    configure "$1" -Dwerror=true -Ddebug=false "${options[@]}"
+    configure "$1" -Dtests=true -Dwerror=true -Ddebug=false "${options[@]}"
 }
 
 # build FOLDER [TARGETS]
