@@ -1,5 +1,7 @@
 #include "bench/collective/sweep.h"
 
+#include "tools/progress.h"
+
 /* The share of NCCL_TESTS_MIN_BW that is enough. */
 #define BANDWIDTH_TOLERANCE 0.9
 
@@ -43,6 +45,10 @@ static plait_status run_size(struct sweep *sweep, struct trial *trial, size_t by
         .checked = sweep->options->checks > 0,
     };
 
+    if (plait_rank(sweep->group) == 0)
+        progress_show(sweep->rows_done++, sweep->rows, "%s of %zu bytes", sweep->collective->name,
+                      result.bytes);
+
     trial->send = sweep->buffers.send;
     trial->receive = sweep->buffers.receive;
 
@@ -51,6 +57,7 @@ static plait_status run_size(struct sweep *sweep, struct trial *trial, size_t by
     trial_set_in_place(trial, sweep->buffers.receive);
     if (status == PLAIT_OK && !sweep->collective->needs_two_buffers)
         status = measure_and_judge(sweep, trial, &result.in_place);
+    progress_clear();
     if (status != PLAIT_OK)
         return status;
 
@@ -87,9 +94,14 @@ static plait_status run_roots(struct sweep *sweep, struct trial *trial)
     return status;
 }
 
+static bool runs_op(const struct options *options, const struct reduction_op *op,
+                    const struct element_type *type)
+{
+    return (!options->op || options->op == op) && op_takes_type(op, type);
+}
+
 static plait_status run_ops(struct sweep *sweep, struct trial *trial)
 {
-    const struct reduction_op *wanted = sweep->options->op;
     plait_status status = PLAIT_OK;
 
     if (!sweep->collective->reduces)
@@ -97,7 +109,7 @@ static plait_status run_ops(struct sweep *sweep, struct trial *trial)
 
     for (const struct reduction_op *op = reduction_ops; op->name && status == PLAIT_OK; op++) {
         trial->problem.op = op;
-        if ((!wanted || wanted == op) && op_takes_type(op, trial->problem.type))
+        if (runs_op(sweep->options, op, trial->problem.type))
             status = run_roots(sweep, trial);
     }
     return status;
@@ -116,12 +128,41 @@ static plait_status run_types(struct sweep *sweep, struct trial *trial)
     return status;
 }
 
+static uint64_t count_sizes(const struct options *options)
+{
+    uint64_t count = 1;
+
+    if (options->step_factor == 1)
+        return count + (options->most_bytes - options->least_bytes) / options->step_bytes;
+    for (size_t bytes = options->least_bytes; options_next_size(options, &bytes);)
+        count++;
+    return count;
+}
+
+static uint64_t count_rows(const struct sweep *sweep)
+{
+    const struct options *options = sweep->options;
+    bool every_root = collective_has_root(sweep->collective) && options->root == EVERY_ROOT;
+    uint64_t roots = every_root ? (uint64_t)plait_size(sweep->group) : 1;
+    uint64_t kinds = 0;
+
+    for (const struct element_type *type = element_types; type->name; type++) {
+        if (options->type && options->type != type)
+            continue;
+        kinds += !sweep->collective->reduces;
+        for (const struct reduction_op *op = reduction_ops; sweep->collective->reduces && op->name; op++)
+            kinds += runs_op(options, op, type);
+    }
+    return (uint64_t)options->cycles * kinds * roots * count_sizes(options);
+}
+
 plait_status sweep_run(struct sweep *sweep)
 {
     struct trial trial = {0};
     uint64_t cycles = sweep->options->cycles ? (uint64_t)sweep->options->cycles : UINT64_MAX;
     plait_status status = trial_create(sweep->collective, sweep->group, &trial);
 
+    sweep->rows = count_rows(sweep);
     for (uint64_t cycle = 0; cycle < cycles && status == PLAIT_OK; cycle++)
         status = run_types(sweep, &trial);
     trial_destroy(&trial);

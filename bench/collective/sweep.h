@@ -13,6 +13,8 @@ struct sweep {
     bool prints_table;
     json_t *report; /* NULL if this rank writes none. */
 
+    uint64_t rows_done;
+    uint64_t rows; /* 0 if the sweep is endless. */
     uint64_t measurements;
     struct verdict verdict;
 };

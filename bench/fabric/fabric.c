@@ -3,6 +3,7 @@
 
 #include "bench/fabric/report.h"
 #include "lib/base/numbers.h"
+#include "tools/progress.h"
 #include "tools/text.h"
 
 #include <limits.h>
@@ -17,6 +18,7 @@ struct session {
     json_t *report;
     bool prints_table;
     bool passed;
+    uint64_t rows_done;
 };
 
 static int rounds_for_loss(const struct fabric_options *options, double loss)
@@ -59,6 +61,15 @@ static struct flows_job job_of(const struct fabric_options *options, enum scenar
     return job;
 }
 
+static uint64_t count_rows(const struct fabric_options *options)
+{
+    int fabrics = __builtin_popcount(options->scenarios);
+
+    if (options->scenarios & 1U << SCENARIO_LOSS)
+        fabrics += options->loss_count - 1;
+    return (uint64_t)fabrics * (uint64_t)__builtin_popcount(options->arms);
+}
+
 static void run_arms(struct session *session, enum scenario scenario, double loss_percent)
 {
     const struct fabric_options *options = &session->options;
@@ -72,7 +83,10 @@ static void run_arms(struct session *session, enum scenario scenario, double los
 
         row.job.transport = arm_names[row.arm == ARM_SINGLE ? ARM_RC : row.arm];
         row.job.paths = row.arm == ARM_SINGLE ? 1 : options->job.paths;
+        progress_show(session->rows_done++, count_rows(options), "%s, %s", scenario_names[scenario],
+                      arm_names[row.arm]);
         flows_run(&row.job, &row.result);
+        progress_clear();
 
         fabric_report_add(session->report, &row);
         if (session->prints_table)

@@ -3,6 +3,7 @@
 #include "bench/overlay/overlay.h"
 #include "bench/samples.h"
 #include "tools/json.h"
+#include "tools/progress.h"
 #include "tools/text.h"
 
 #include <inttypes.h>
@@ -73,13 +74,20 @@ static json_t *describe(const struct overlay_job *job, const struct summary *sum
     return object;
 }
 
-static bool run_draws(struct overlay_job job, int draws, struct summary *summaries)
+static bool run_draws(const struct overlay_options *options, struct overlay_job job, int row,
+                      struct summary *summaries)
 {
+    int rows = __builtin_popcount(options->fabrics) * __builtin_popcount(options->algorithms);
+    int draws = options->draws;
+    int draws_in_all = rows * draws;
+    int draws_done = row * draws;
     double by_figure[OVERLAY_FIGURES][OVERLAY_DRAWS_MAX];
 
     for (int draw = 0; draw < draws; draw++, job.draw++) {
         double figures[OVERLAY_FIGURES];
 
+        progress_show((uint64_t)draws_done++, (uint64_t)draws_in_all, "%s, %s", fabric_names[job.fabric],
+                      algorithm_name(job.algorithm));
         if (overlay_job_run(&job, figures) != PLAIT_OK) {
             complain("%s on draw %" PRIu64 " of %s: %s", algorithm_name(job.algorithm), job.draw,
                      fabric_names[job.fabric], plait_last_error());
@@ -88,6 +96,8 @@ static bool run_draws(struct overlay_job job, int draws, struct summary *summari
         for (enum overlay_figure figure = 0; figure < OVERLAY_FIGURES; figure++)
             by_figure[figure][draw] = figures[figure];
     }
+    progress_clear();
+
     for (enum overlay_figure figure = 0; figure < OVERLAY_FIGURES; figure++)
         summaries[figure] =
             samples_summarize(&(struct samples){.values = by_figure[figure], .count = (size_t)draws}, 0);
@@ -98,6 +108,7 @@ static bool run_jobs(const struct overlay_options *options, json_t *results, boo
 {
     struct overlay_job job = options->job;
     struct summary summaries[OVERLAY_FIGURES];
+    int row = 0;
     bool passed = true;
 
     if (prints_table)
@@ -107,7 +118,7 @@ static bool run_jobs(const struct overlay_options *options, json_t *results, boo
         for (job.algorithm = 0; job.algorithm < ALGORITHMS; job.algorithm++) {
             if (!(options->fabrics >> job.fabric & options->algorithms >> job.algorithm & 1))
                 continue;
-            if (!run_draws(job, options->draws, summaries)) {
+            if (!run_draws(options, job, row++, summaries)) {
                 passed = false;
                 continue;
             }

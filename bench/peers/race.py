@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO
 
 from .plan import Entrant, Race, Role, Sample
+from .progress import progress
 from .rows import WITH_PARTS
 from .tools import exit_on_signals
 
@@ -118,15 +119,16 @@ def prune(rivals: list[Entrant]) -> None:
 
 def run_rounds(race: Race) -> None:
     for number in range(race.rounds):
-        print(f"Round {number + 1} of {race.rounds}", file=sys.stderr, flush=True)
-
         # The order turns, so that no program always runs first.
         first = number % len(race.entrants)
-        for entrant in race.entrants[first:] + race.entrants[:first]:
+        order = race.entrants[first:] + race.entrants[:first]
+        for done, entrant in enumerate(order, number * len(order)):
             if entrant.failure or not entrant.rows:
                 continue
+            text = f"round {number + 1} of {race.rounds} on {race.ranks} ranks: {entrant.title}"
             try:
-                run_once(race, entrant)
+                with progress(done, race.rounds * len(order), text):
+                    run_once(race, entrant)
             except RunError as error:
                 entrant.failure, entrant.output = error.args
                 print(f"{entrant.title}: {entrant.failure}\n{entrant.output}", file=sys.stderr, flush=True)

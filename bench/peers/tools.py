@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from .progress import enclosed_environment
+
 REPOSITORY = Path(__file__).resolve().parents[2]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "plait"
 
@@ -25,7 +27,7 @@ def run(*command: str | Path, seconds: int = 1800) -> str:
 def run_enclosed(enclosure: list[str], module: str, file: Path) -> None:
     """Runs a module of bench/ in a guest or namespace. `file` brings its work, and takes back the results."""
     command = [*enclosure, sys.executable, "-m", module, str(file)]
-    with subprocess.Popen(command, cwd=REPOSITORY / "bench") as process:
+    with subprocess.Popen(command, cwd=REPOSITORY / "bench", env=enclosed_environment()) as process:
         try:
             if process.wait() != 0:
                 raise CompareError(f"the rounds could not be run in {command[0]}.")

@@ -11,6 +11,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from peers.links import FABRIC_COMMANDS, GUEST_DEVICE
+from peers.progress import progress
 from peers.tools import CompareError, exit_on_signals, run
 
 RUN_SECONDS_MOST = 240
@@ -103,12 +104,11 @@ def run_rounds(name: str, rounds: int, plait: str) -> dict[str, list[Sample]]:
     samples: dict[str, list[Sample]] = {arm: [] for arm, _ in arms}
 
     for number in range(rounds):
-        print(f"{name}: round {number + 1} of {rounds}", file=sys.stderr, flush=True)
-
         # The order turns, so that no arm always runs first.
         first = number % len(arms)
-        for arm, measure in arms[first:] + arms[:first]:
-            samples[arm].append(measure(plait))
+        for done, (arm, measure) in enumerate(arms[first:] + arms[:first], number * len(arms)):
+            with progress(done, rounds * len(arms), f"{name}, round {number + 1} of {rounds}: {arm}"):
+                samples[arm].append(measure(plait))
     return samples
 
 

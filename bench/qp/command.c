@@ -2,6 +2,7 @@
 #include "bench/qp/qp.h"
 #include "bench/qp/session.h"
 #include "tools/json.h"
+#include "tools/progress.h"
 #include "tools/text.h"
 
 #include <errno.h>
@@ -17,7 +18,9 @@
 struct series {
     const struct qp_options *options;
     struct line line;
+    bool speaks;
     bool prints_table;
+    uint64_t rows_done;
     json_t *report; /* NULL if this end writes none. */
     uint64_t wrong;
     char error[sizeof((struct dispatch *)NULL)->error];
@@ -32,16 +35,42 @@ _Noreturn static void become_session(struct session *session, pid_t parent)
     exit(EXIT_SUCCESS);
 }
 
-static void take_dispatches(struct series *series, int fd)
+static uint64_t count_rows(const struct workload *workload)
+{
+    uint64_t sizes = 1;
+    uint64_t sessions = 0;
+
+    for (uint64_t bytes = workload->least_bytes; bytes && bytes <= workload->most_bytes / 2; bytes *= 2)
+        sizes++;
+    for (int index = 0; index < CONNECTION_COUNTS_MOST && workload->connection_counts[index]; index++)
+        sessions += (uint64_t)workload->dedicated + workload->pooled;
+    return sizes * sessions;
+}
+
+static bool await_dispatch(const struct series *series, const struct session *session, int fd,
+                           struct dispatch *out)
+{
+    if (series->speaks)
+        progress_show(series->rows_done, count_rows(&series->options->workload), "%s connections: %" PRIu32,
+                      session->dedicated ? "dedicated" : "pooled", session->connections);
+
+    bool arrived = TEMP_FAILURE_RETRY(read(fd, out, sizeof *out)) == sizeof *out;
+
+    progress_clear();
+    return arrived;
+}
+
+static void take_dispatches(struct series *series, const struct session *session, int fd)
 {
     struct dispatch dispatch;
 
-    while (TEMP_FAILURE_RETRY(read(fd, &dispatch, sizeof dispatch)) == sizeof dispatch) {
+    while (await_dispatch(series, session, fd, &dispatch)) {
         if (*dispatch.error) {
             memcpy(series->error, dispatch.error, sizeof series->error);
             return;
         }
 
+        series->rows_done++;
         series->wrong += dispatch.result.wrong;
         if (series->prints_table)
             qp_table_print_result(series->options, &dispatch.result);
@@ -90,7 +119,7 @@ static void run_session(struct series *series, uint32_t connections, bool dedica
 
     close(ends[1]);
     if (child > 0) {
-        take_dispatches(series, ends[0]);
+        take_dispatches(series, &session, ends[0]);
         reap(series, child);
     }
     close(ends[0]);
@@ -115,7 +144,7 @@ static void complain_of_file(const char *path)
 
 static bool run_and_report(const struct qp_options *options, bool speaks, FILE *file)
 {
-    struct series series = {.options = options, .prints_table = speaks && file != stdout};
+    struct series series = {.options = options, .speaks = speaks, .prints_table = speaks && file != stdout};
     bool written = true;
 
     if (!line_open(options, &series.line))

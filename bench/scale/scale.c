@@ -4,6 +4,7 @@
 #include "bench/scale/options.h"
 #include "lib/base/numbers.h"
 #include "tools/json.h"
+#include "tools/progress.h"
 #include "tools/text.h"
 
 #include <inttypes.h>
@@ -80,17 +81,20 @@ static json_t *describe(const struct scale_job *job, const struct scale_result *
 static bool run_jobs(const struct scale_options *options, json_t *results, bool prints_table)
 {
     struct scale_job job = options->job;
+    int jobs = options->ranks.count * options->budgets.count;
     bool passed = true;
 
     if (prints_table)
         print_header(&job);
 
-    for (int index = 0; index < options->ranks.count * options->budgets.count; index++) {
+    for (int index = 0; index < jobs; index++) {
         struct scale_result result;
 
         job.ranks = options->ranks.values[index / options->budgets.count];
         job.budget = options->budgets.values[index % options->budgets.count];
+        progress_show((uint64_t)index, (uint64_t)jobs, "%s on %d ranks", job.collective->name, job.ranks);
         scale_job_run(&job, &result);
+        progress_clear();
 
         json_array_append_new(results, describe(&job, &result));
         if (prints_table)
