@@ -17,6 +17,10 @@ test('bench-fabric', find_program('fabric.sh'), args: plait_command, suite: 'too
 test('scale', find_program('scale.sh'), args: [plait_command, faulty_command], suite: 'tools', timeout: 120)
 test('compare', find_program('test_compare.py'), env: {'PYTHONPATH': meson.project_source_root() / 'bench'},
   suite: 'tools', timeout: 120)
+test('progress', find_program('test_progress.py'), args: plait_command, suite: 'tools', timeout: 120)
+test('plot', find_program('test_plot.py'), args: plait_command, suite: 'tools', timeout: 180)
+test('first-hosts', find_program('test_first_hosts.py'), args: plait_command, suite: 'tools', timeout: 240)
+test('plain-build', find_program('plain_build.sh'), args: meson.project_source_root(), suite: 'tools', timeout: 120)
 test('usage', find_program('usage.sh'), args: [plait_command, meson.project_version()], suite: 'tools',
   timeout: 300)
 
