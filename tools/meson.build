@@ -26,3 +26,8 @@ command_library = static_library('plait-command', command_sources, bench_sources
 command_dependency = declare_dependency(link_with: command_library, dependencies: command_needs)
 
 plait_command = executable('plait', command_main, dependencies: command_dependency, install: true)
+
+if meson.can_run_host_binaries() and not get_option('wheel')
+  man_page = custom_target(output: 'plait.1', command: [find_program('python3'), files('man_page.py'), plait_command],
+    capture: true, install: true, install_dir: get_option('mandir') / 'man1')
+endif
