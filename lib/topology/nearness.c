@@ -1,5 +1,7 @@
 #include "lib/topology/nearness.h"
 
+#include "lib/base/numbers.h"
+
 #include <stdbool.h>
 #include <string.h>
 
@@ -46,12 +48,23 @@ static bool has_several_devices(const struct device_place *places, size_t count)
     return false;
 }
 
+/* To list GPUs these connect to X displays and start vendors' drivers, in a process that is not ours. */
+static void leave_gpus_alone(hwloc_topology_t topology)
+{
+    static const char *const components[] = {"gl", "opencl", "cuda", "nvml", "rsmi", "levelzero"};
+
+    /* It fails only for one that this hwloc lacks. */
+    for (size_t i = 0; i < LENGTH_OF(components); i++)
+        hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, components[i]);
+}
+
 /* A cgroup confined to one socket must not pass for an unbound process on a smaller machine. And by default
  * hwloc moves the calling thread from CPU to CPU to question each. */
 static bool load_topology(hwloc_topology_t topology)
 {
     unsigned long flags = HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED | HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING;
 
+    leave_gpus_alone(topology);
     return hwloc_topology_set_flags(topology, flags) == 0 &&
            hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT) == 0 &&
            hwloc_topology_load(topology) == 0;

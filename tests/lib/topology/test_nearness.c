@@ -154,6 +154,43 @@ START_TEST(this_machine_loads_and_unknown_devices_tie)
 }
 END_TEST
 
+static int gpu_probes;
+
+/* hwloc's plug-ins get these two in place of Xlib's and OpenCL's, and find nothing. */
+__attribute__((visibility("default"))) void *open_display(const char *name) __asm__("XOpenDisplay");
+__attribute__((visibility("default"))) int list_platforms(unsigned room, void *platforms,
+                                                          unsigned *count) __asm__("clGetPlatformIDs");
+
+void *open_display(const char *name)
+{
+    (void)name;
+    gpu_probes++;
+    return NULL;
+}
+
+int list_platforms(unsigned room, void *platforms, unsigned *count)
+{
+    (void)room, (void)platforms;
+    gpu_probes++;
+    *count = 0;
+    return 0;
+}
+
+START_TEST(no_display_or_gpu_driver_is_opened)
+{
+    hwloc_topology_t topology;
+
+    places_locate(places, 2);
+    ck_assert_int_eq(gpu_probes, 0);
+
+    ck_assert_int_eq(hwloc_topology_init(&topology), 0);
+    ck_assert_int_eq(hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT), 0);
+    ck_assert_int_eq(hwloc_topology_load(topology), 0);
+    hwloc_topology_destroy(topology);
+    ck_assert_msg(gpu_probes > 0, "this test needs libhwloc-plugins");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, reset_places, NULL);
@@ -166,4 +203,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_callers_binding_is_used_and_kept);
     tcase_add_test(tests, one_device_is_not_looked_up_however_many_ports_it_has);
     tcase_add_test(tests, this_machine_loads_and_unknown_devices_tie);
+    tcase_add_test(tests, no_display_or_gpu_driver_is_opened);
 }
