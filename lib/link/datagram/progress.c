@@ -1,5 +1,6 @@
 /* Polling, timers and the device's events. */
 #include "lib/link/datagram/state.h"
+#include "lib/link/pending.h"
 
 /* How long the QPs and buffers outlast the last channel. */
 #define IDLE_TIME SECOND
@@ -43,17 +44,9 @@ void datagram_raise_up(struct datagram_channel *channel)
     channel->base.link->events->up(channel->base.owner);
 }
 
-static void report_sent(struct datagram_channel *channel)
+static void attend(struct list *node)
 {
-    uint32_t count = channel->queue.unreported;
-
-    channel->queue.unreported = 0;
-    if (count)
-        channel->base.link->events->sent(channel->base.owner, count);
-}
-
-static void attend(struct datagram_channel *channel)
-{
+    struct datagram_channel *channel = container_of(node, struct datagram_channel, pending);
     struct datagram_link *link = datagram_home(channel);
     void *owner = channel->base.owner;
 
@@ -63,7 +56,7 @@ static void attend(struct datagram_channel *channel)
 
     if (channel->phase == DATAGRAM_UP) {
         datagram_transmit_due(channel, true);
-        report_sent(channel);
+        pending_report_sent(&channel->base, &channel->queue.unreported);
     } else if (channel->phase == DATAGRAM_FAILING) {
         channel->phase = DATAGRAM_FAILED;
         link->base.events->failed(owner, CHANNEL_BROKEN, channel->failure);
@@ -71,21 +64,6 @@ static void attend(struct datagram_channel *channel)
         datagram_retire(channel);
         link->base.events->closed(owner);
     }
-}
-
-/* What handlers schedule meanwhile waits for the next poll, so that this one ends. */
-static bool attend_pending(struct datagram_link *link)
-{
-    struct list batch;
-
-    if (list_is_empty(&link->pending))
-        return false;
-
-    list_init(&batch);
-    list_append_all(&batch, &link->pending);
-    while (!list_is_empty(&batch))
-        attend(container_of(list_pop(&batch), struct datagram_channel, pending));
-    return true;
 }
 
 /* They come before the pending, or a busy channel would take back each buffer that it frees. */
@@ -132,7 +110,7 @@ bool datagram_poll(struct link *base)
     else
         expire_timers(link);
 
-    busy |= attend_pending(link);
+    busy |= pending_attend(&link->pending, attend);
     link->is_polling = false;
     return busy;
 }

@@ -1,4 +1,5 @@
 /* Polling, and the promise that a sleeper on data_fd misses nothing. */
+#include "lib/link/pending.h"
 #include "lib/link/tcp/state.h"
 
 #include <sys/epoll.h>
@@ -90,17 +91,9 @@ static bool poll_ready(struct tcp_link *link)
     return progressed;
 }
 
-static void report_sent(struct tcp_channel *channel)
+static void attend(struct list *node)
 {
-    uint32_t count = channel->sender.unreported;
-
-    channel->sender.unreported = 0;
-    if (count)
-        channel->base.link->events->sent(channel->base.owner, count);
-}
-
-static void attend(struct tcp_channel *channel)
-{
+    struct tcp_channel *channel = container_of(node, struct tcp_channel, pending);
     const struct link_events *events = channel->base.link->events;
     void *owner = channel->base.owner;
 
@@ -111,28 +104,13 @@ static void attend(struct tcp_channel *channel)
         channel->phase = TCP_PHASE_FAILED;
         events->failed(owner, channel->failure, channel->reason);
     } else if (channel->phase == TCP_PHASE_UP) {
-        report_sent(channel);
+        pending_report_sent(&channel->base, &channel->sender.unreported);
         tcp_deliver(channel);
 
         /* After a failed write, the socket may never become readable to say so. */
         if (channel->sender.error && tcp_receive(channel))
             tcp_schedule(channel);
     }
-}
-
-/* What handlers schedule meanwhile waits for the next poll, so that this one ends. */
-static bool attend_pending(struct tcp_link *link)
-{
-    struct list batch;
-
-    if (list_is_empty(&link->pending))
-        return false;
-
-    list_init(&batch);
-    list_append_all(&batch, &link->pending);
-    while (!list_is_empty(&batch))
-        attend(container_of(list_pop(&batch), struct tcp_channel, pending));
-    return true;
 }
 
 bool tcp_poll(struct link *base)
@@ -143,7 +121,7 @@ bool tcp_poll(struct link *base)
 
     bool progressed = can_poll_directly(link) ? poll_directly(link) : poll_ready(link);
 
-    progressed |= attend_pending(link);
+    progressed |= pending_attend(&link->pending, attend);
     link->polling = false;
     wake_sleeper(link);
     return progressed;
