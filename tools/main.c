@@ -1,4 +1,5 @@
 #include "bench/bench.h"
+#include "tools/check/check.h"
 #include "tools/command.h"
 #include "tools/info/info.h"
 #include "tools/json.h"
@@ -11,7 +12,8 @@
 static const struct command commands[] = {
     {"run", "Start the ranks of a job on this host.", run_main, NULL},
     {"bench", "Time collectives and connections, and verify the results.", bench_main, NULL},
-    {"info", "Show the RDMA ports, the choices Plait would make, and the settings.", info_main, NULL},
+    {"info", "Show the RDMA ports, limits, choices and settings, and any problems.", info_main, NULL},
+    {"check", "Measure every pair of ranks on every rail, and name what is at fault.", check_main, NULL},
     {"plan", "Decide which device processes which samples, from a problem file.", plan_main, NULL},
     {0},
 };

@@ -130,9 +130,13 @@ typedef void plait_fact_fn(void *user, const char *section, const char *item, co
 /* Reports what plait_init would find and choose, without joining a job. A NULL config means the environment.
  * Facts come grouped by section, then by item:
  *   "port"     an item per RDMA port, such as "mlx5_0:1"
+ *   "node"     an item per NUMA node, by its number; fields "CPUs", "runs here"
+ *   "limit"    the items "locked memory" and "descriptors"; fields "value", "unit"
  *   "choice"   the items "within a host", "between hosts", "GPU memory" and "reduction kernels"; fields
  *              "choice", "reason"
- *   "setting"  an item per setting; fields "value", "source", "default", "allowed", "scope", "meaning" */
+ *   "setting"  an item per setting; fields "value", "source", "default", "allowed", "scope", "meaning"
+ *   "problem"  an item per thing to mend; fields "severity" ("error" or "warning"), "problem", "fix" (a
+ * command) Later releases may add sections, items and fields. */
 plait_status plait_inspect(const plait_config *config, plait_fact_fn *report, void *user);
 
 /* ---- Jobs ---- */

@@ -6,7 +6,7 @@ plait=$(realpath "$1")
 
 test_text_fits_a_terminal() {
     PLAIT_TIMEOUT=12 expect 0 "$plait" info
-    contains out "RDMA ports" "within a host" "between hosts" "reduction kernels" "Allowed: "
+    contains out "RDMA ports" "within a host" "between hosts" "reduction kernels" "Allowed: " "NUMA nodes" "QP budget" "Problems"
     grep -qE '^  PLAIT_TIMEOUT +12 \(from the environment\)$' out || fail "PLAIT_TIMEOUT is not shown"
     fits_terminal
 }
@@ -38,8 +38,38 @@ test_the_token_is_hidden() {
     same "$(grep -c swordfish out)" 0
 }
 
-test_a_bad_setting_is_named() {
-    PLAIT_LOG=loud refused 'PLAIT_LOG cannot be "loud". Allowed: error' "$plait" info
+fixes_are() {
+    same "$(jq -r '.problem[] | "\(.severity): \(.fix)"' out | sort)" "$(printf '%s\n' "$@")"
+}
+
+test_every_bad_setting_is_named_and_the_rest_is_shown() {
+    export PLAIT_TRANSPORT=tcp PLAIT_TIMEOUT=7
+    PLAIT_LOG=loud PLAIT_PATHS=0 PLAIT_DEVICES='mlx*' expect 2 "$plait" info --json
+    contains err 'PLAIT_LOG cannot be "loud". Allowed: error' "no wildcards"
+    fixes_are "error: unset PLAIT_DEVICES" "error: unset PLAIT_LOG" "error: unset PLAIT_PATHS"
+    json_holds out '.setting.PLAIT_TIMEOUT.value == "7"'
+}
+
+test_settings_that_would_be_ignored() {
+    PLAIT_TRANSPORT=tcp expect 0 env PLAIT_TOKN=swordfish plait_log=debug 'PLAIT_;x=1' NCCL_IB_TC=106 "$plait" info --json
+    # shellcheck disable=SC2016
+    fixes_are "warning: env -u NAME PROGRAM" 'warning: export PLAIT_TRAFFIC_CLASS="$NCCL_IB_TC"' \
+        "warning: unset PLAIT_TOKN" "warning: unset plait_log"
+    contains out "Did you mean PLAIT_TOKEN?"
+    same "$(grep -c swordfish out)" 0
+}
+
+test_limits_and_what_stops_a_start() {
+    ulimit -Sn 200 -Sl 32
+    PLAIT_TRANSPORT=tcp PLAIT_INTERFACE=no_such expect 0 "$plait" info --json
+    fixes_are "error: unset PLAIT_INTERFACE" "warning: ulimit -n hard"
+    json_holds out '.limit.descriptors.value == "200" and (.limit["locked memory"].value | IN("32768", "unlimited"))'
+}
+
+test_a_launcher_is_a_source() {
+    OMPI_COMM_WORLD_RANK=2 OMPI_COMM_WORLD_SIZE=3 expect 0 "$plait" info --json
+    json_holds out '.setting.PLAIT_RANK | .value == "2" and .source == "launcher"'
+    json_holds out '.choice.launcher.reason | contains("OMPI_COMM_WORLD_RANK")'
 }
 
 test_markdown_has_every_setting_whatever_the_environment() {

@@ -10,6 +10,11 @@ test('session', executable('test_session', 'test_session.c', dependencies: test_
   env: {'TESTED_COMMAND': plait_command.full_path()}, depends: plait_command, suite: 'tools', timeout: 300)
 
 test('run', find_program('run.sh'), args: plait_command, suite: 'tools', timeout: 300)
+test('verdict', executable('test_verdict', 'test_verdict.c', dependencies: [test_dependency, command_dependency]),
+  suite: 'tools', timeout: 120)
+faulty_probe = executable('plait-faulty-probe', command_main, 'faulty_probe.c', dependencies: command_dependency,
+  link_args: '-Wl,--wrap=plait_recv')
+test('check', find_program('check.sh'), args: [plait_command, faulty_probe], suite: 'tools', timeout: 300)
 test('info', find_program('info.sh'), args: plait_command, suite: 'tools', timeout: 300)
 test('plan', find_program('plan.sh'), args: plait_command, suite: 'tools', timeout: 120)
 test('bench-overlay', find_program('overlay.sh'), args: plait_command, suite: 'tools', timeout: 120)

@@ -12,7 +12,7 @@ test_version() {
 
 test_every_command_has_help() {
     local command words
-    for command in '' run info bench 'bench allreduce' 'bench broadcast' 'bench alltoall' 'bench qp' \
+    for command in '' run info check bench 'bench allreduce' 'bench broadcast' 'bench alltoall' 'bench qp' \
         'bench fairness'; do
         read -ra words <<<"$command"
         expect 0 "$plait" "${words[@]}" --help

@@ -1,12 +1,16 @@
 #include "tools/info/info.h"
 
 #include "tools/flags.h"
+#include "tools/info/environment.h"
+#include "tools/info/facts.h"
 #include "tools/info/print.h"
 #include "tools/json.h"
 #include "tools/text.h"
 
+#include <inttypes.h>
 #include <plait/plait.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     JSON_FORMAT = 1
@@ -26,8 +30,8 @@ static const struct flag flags[] = {
 
 static const struct usage usage = {
     NULL,
-    "Shows this host's RDMA ports, the choices that Plait would make here, and the settings. It joins no "
-    "job.",
+    "Shows this host's RDMA ports and limits, the choices that Plait would make here, the settings, and each "
+    "problem with its fix. It joins no job.",
     flags,
 };
 
@@ -40,21 +44,39 @@ static void take_flag(const struct argument *argument, void *options)
     *style = (enum style)argument->flag->key;
 }
 
-static json_t *member_of(json_t *object, const char *key)
+static bool has_error(const json_t *facts)
 {
-    if (!json_object_get(object, key))
-        json_object_set_new(object, key, json_object());
-    return json_object_get(object, key);
+    const char *name;
+    json_t *problem;
+
+    json_object_foreach(json_object_get(facts, "problem"), name, problem)
+    {
+        if (!strcmp(field_of(problem, "severity"), "error"))
+            return true;
+    }
+    return false;
 }
 
-static void collect_fact(void *facts, const char *section, const char *item, const char *field,
-                         const char *value)
+/* Only opening the links shows what the device grants, and whether anything else is in the way. */
+static void try_starting(json_t *facts)
 {
-    json_t *name = document_string(item);
+    plait_listener *listener;
+    plait_address address;
+    uint64_t budget = 0;
+    char text[32] = "unknown";
 
-    json_object_set_new(member_of(member_of(facts, section), json_string_value(name)), field,
-                        document_string(value));
-    json_decref(name);
+    if (plait_listen(NULL, &address, &listener) == PLAIT_OK) {
+        plait_process_counter("qp_budget", &budget);
+        plait_listener_close(listener);
+        snprintf(text, sizeof text, "%" PRIu64, budget);
+    } else if (!has_error(facts)) {
+        bool is_of_interface = strstr(plait_last_error(), "PLAIT_INTERFACE");
+
+        facts_add_problem(facts, "start", true, plait_last_error(),
+                          is_of_interface ? "unset PLAIT_INTERFACE" : "PLAIT_LOG=debug plait info");
+    }
+    facts_add(facts, "limit", "QP budget", "value", text);
+    facts_add(facts, "limit", "QP budget", "unit", "");
 }
 
 int info_main(int argc, char **argv, const void *context)
@@ -67,11 +89,13 @@ int info_main(int argc, char **argv, const void *context)
         clearenv();
 
     json_t *facts = document_create(JSON_FORMAT);
+    bool has_valid_settings = environment_sift(facts);
+    plait_status status = facts_collect(NULL, facts);
 
-    /* A host without RDMA has an empty section, not a missing one. */
-    member_of(facts, "port");
-
-    plait_status status = plait_inspect(NULL, collect_fact, facts);
+    if (status == PLAIT_OK && style != STYLE_MARKDOWN) {
+        try_starting(facts);
+        environment_compare_with_nccl(facts);
+    }
 
     if (status != PLAIT_OK)
         complain("%s", plait_last_error());
@@ -83,7 +107,7 @@ int info_main(int argc, char **argv, const void *context)
         print_facts(facts);
 
     json_decref(facts);
-    if (status == PLAIT_ERROR_ARGUMENT)
+    if (!has_valid_settings)
         return EXIT_USAGE;
     return status == PLAIT_OK ? EXIT_SUCCESS : EXIT_FAILURE;
 }

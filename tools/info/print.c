@@ -1,7 +1,9 @@
 #include "tools/info/print.h"
 
+#include "tools/info/facts.h"
 #include "tools/text.h"
 
+#include <ctype.h>
 #include <plait/plait.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,13 +11,6 @@
 enum {
     VALUE_COLUMN = 24
 };
-
-static const char *field_of(const json_t *item, const char *field)
-{
-    const char *value = json_string_value(json_object_get(item, field));
-
-    return value ? value : "";
-}
 
 static void print_ports(json_t *ports)
 {
@@ -34,6 +29,61 @@ static void print_ports(json_t *ports)
         print_wrapped(0, 2, name);
         json_object_foreach(port, field, value)
             print_wrapped(printf("    %s", field), VALUE_COLUMN, json_string_value(value));
+    }
+}
+
+static void print_nodes(json_t *nodes)
+{
+    const char *name;
+    json_t *node;
+
+    printf("\nNUMA nodes\n");
+    if (!json_object_size(nodes))
+        printf("  unknown\n");
+
+    json_object_foreach(nodes, name, node)
+    {
+        char text[1100];
+
+        snprintf(text, sizeof text, "CPUs %s%s", field_of(node, "CPUs"),
+                 strcmp(field_of(node, "runs here"), "yes") == 0 ? "; this process may run here" : "");
+        print_wrapped(printf("  %s", name), VALUE_COLUMN, text);
+    }
+}
+
+static void print_limits(json_t *limits)
+{
+    const char *name;
+    json_t *limit;
+
+    printf("\nLimits\n");
+    json_object_foreach(limits, name, limit)
+    {
+        const char *value = field_of(limit, "value");
+        char text[64];
+
+        snprintf(text, sizeof text, "%s %s", value,
+                 isdigit((unsigned char)*value) ? field_of(limit, "unit") : "");
+        print_wrapped(printf("  %s", name), VALUE_COLUMN, text);
+    }
+}
+
+static void print_problems(json_t *problems)
+{
+    const char *name;
+    json_t *problem;
+
+    printf("\nProblems\n");
+    if (!json_object_size(problems))
+        printf("  none\n");
+
+    json_object_foreach(problems, name, problem)
+    {
+        print_wrapped(printf("  %s:", field_of(problem, "severity")), 0, name);
+        print_wrapped(0, 6, field_of(problem, "problem"));
+
+        /* On one line, to be copied. */
+        printf("      $ %s\n", field_of(problem, "fix"));
     }
 }
 
@@ -60,7 +110,7 @@ static void print_setting(const char *name, const json_t *setting)
     if (strcmp(source, "default") != 0)
         snprintf(text, sizeof text, "%s (from the %s)", value, source);
     else
-        snprintf(text, sizeof text, "%s", *value ? value : "(unset)");
+        snprintf(text, sizeof text, *value ? "%s (default)" : "(unset)", value);
     print_wrapped(printf("  %s", name), VALUE_COLUMN, text);
 
     snprintf(text, sizeof text, "%s Allowed: %s.", field_of(setting, "meaning"),
@@ -75,10 +125,13 @@ void print_facts(json_t *facts)
 
     printf("Plait %s\n", plait_version());
     print_ports(json_object_get(facts, "port"));
+    print_nodes(json_object_get(facts, "node"));
+    print_limits(json_object_get(facts, "limit"));
     print_choices(json_object_get(facts, "choice"));
 
     printf("\nSettings\n");
     json_object_foreach(json_object_get(facts, "setting"), name, setting) print_setting(name, setting);
+    print_problems(json_object_get(facts, "problem"));
 }
 
 static void print_cell(const char *text)

@@ -11,33 +11,34 @@ plait_status fail_port(const struct port *port, const char *action)
                 action, port->device, port->number, strerror(errno));
 }
 
-static plait_status open_context(struct device *device, const struct verbs_api *api, const struct port *port)
+struct ibv_context *device_open_named(const struct verbs_api *api, const char *name)
 {
     int count = 0;
     struct ibv_device **devices = api->get_device_list(api, &count);
+    struct ibv_context *context = NULL;
 
     if (!devices)
-        return fail_port(port, "open the device");
+        return NULL;
 
     errno = ENODEV;
-    for (int index = 0; index < count && !device->context; index++) {
-        if (!strcmp(devices[index]->name, port->device))
-            device->context = api->open_device(devices[index]);
+    for (int index = 0; index < count && !context; index++) {
+        if (!strcmp(devices[index]->name, name))
+            context = api->open_device(devices[index]);
     }
 
-    plait_status status = device->context ? PLAIT_OK : fail_port(port, "open the device");
+    int error = errno;
 
     api->free_device_list(devices);
-    return status;
+    errno = error;
+    return context;
 }
 
 plait_status device_open(struct device *device, const struct verbs_api *api, const struct port *port,
                          struct ibv_device_attr *limits)
 {
-    plait_status status = open_context(device, api, port);
-
-    if (status != PLAIT_OK)
-        return status;
+    device->context = device_open_named(api, port->device);
+    if (!device->context)
+        return fail_port(port, "open the device");
 
     errno = api->query_device(device->context, limits);
     if (errno)

@@ -31,4 +31,7 @@ static inline uint32_t port_flow_labels(const struct port *port)
     return port->gid.gid_type == IBV_GID_TYPE_ROCE_V2 ? FLOW_LABELS : 1;
 }
 
+/* NULL with errno set if it cannot be opened. */
+struct ibv_context *device_open_named(const struct verbs_api *api, const char *name);
+
 #endif

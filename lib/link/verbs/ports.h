@@ -19,18 +19,33 @@ enum {
     GPU_BUDGET_LEAST = 3 /* A QP that flushes, and two that carry. */
 };
 
+/* The kinds of a port's problem that have a fix of their own. */
+enum flaw {
+    FLAW_OTHER,
+    FLAW_KIND,
+    FLAW_PERMISSION,
+    FLAW_DOWN,
+    FLAW_NO_MANAGER,
+    FLAW_NO_GID,
+    FLAW_GID_INDEX
+};
+
 struct port {
     char device[IBV_SYSFS_NAME_MAX];
     uint8_t number;    /* 0 if the whole device was passed over. */
     char problem[192]; /* Why it cannot be used, as a clause, or "". */
-    bool excluded;     /* The problem is PLAIT_DEVICES. */
-    bool is_rail;      /* It is as good as the chosen one, apart from its distance. */
+    enum flaw flaw;
+    bool excluded; /* The problem is PLAIT_DEVICES. */
+    bool is_rail;  /* It is as good as the chosen one, apart from its distance. */
     enum fabric fabric;
     struct ibv_port_attr attributes;
     struct ibv_gid_entry gid; /* All zero if it has none. */
     uint64_t guid;            /* The device's. */
     unsigned gpu_access;
     int max_qps;
+    int max_cq_entries;
+    int max_shared_receives;
+    uint64_t max_region;
     int numa_node; /* Negative if unknown. */
 };
 
@@ -49,7 +64,8 @@ plait_status port_survey_take(const struct verbs_api *api, const struct settings
 void port_survey_free(struct port_survey *survey);
 
 /* The "port" section of plait_inspect. */
-void port_survey_report(const struct port_survey *survey, plait_fact_fn *report, void *user);
+void port_survey_report(const struct port_survey *survey, const struct verbs_api *api, plait_fact_fn *report,
+                        void *user);
 
 /* "Soft-RoCE", "RoCE", "InfiniBand" or "no RDMA". */
 const char *fabric_name(enum fabric fabric);

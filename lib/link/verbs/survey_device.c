@@ -18,6 +18,8 @@ enum {
 
 #define set_problem(port, ...) snprintf((port)->problem, sizeof(port)->problem, __VA_ARGS__)
 
+#define set_flaw(port, kind, ...) ((port)->flaw = (kind), set_problem(port, __VA_ARGS__))
+
 static plait_status append(struct port_survey *survey, const struct port *port)
 {
     struct port *ports = realloc(survey->ports, (survey->count + 1) * sizeof *ports);
@@ -67,13 +69,13 @@ static void examine_port(const struct verbs_api *api, struct ibv_context *contex
     bool has_gid = gid_choose(api, context, port->number, &attributes, gid_index, &port->gid);
 
     if (awaits_subnet_manager(port))
-        set_problem(port, "no subnet manager has made it active");
+        set_flaw(port, FLAW_NO_MANAGER, "no subnet manager has made it active");
     else if (attributes.state != IBV_PORT_ACTIVE)
-        set_problem(port, "it is down");
+        set_flaw(port, FLAW_DOWN, "it is down");
     else if (!has_gid && gid_index != SETTING_UNSET)
-        set_problem(port, "PLAIT_GID_INDEX is %" PRId64 ", and it has no such GID", gid_index);
+        set_flaw(port, FLAW_GID_INDEX, "PLAIT_GID_INDEX is %" PRId64 ", and it has no such GID", gid_index);
     else if (!has_gid)
-        set_problem(port, "it has no GID, so give its network interface an IP address");
+        set_flaw(port, FLAW_NO_GID, "it has no GID, so give its network interface an IP address");
 }
 
 /* No attribute tells of dma-bufs. A device that takes them finds fault with the descriptor instead. */
@@ -123,6 +125,9 @@ static plait_status add_ports(struct port_survey *survey, const struct verbs_api
 
         port.number = (uint8_t)number;
         port.max_qps = device.max_qp;
+        port.max_cq_entries = device.max_cqe;
+        port.max_shared_receives = device.max_srq ? device.max_srq_wr : 0;
+        port.max_region = device.max_mr_size;
         examine_port(api, context, &device, gid_index, &port);
         port.guid = be64toh(device.node_guid);
         port.gpu_access = gpu_access_of(api, context, port.fabric);
@@ -146,9 +151,9 @@ plait_status survey_add_device(struct port_survey *survey, const struct verbs_ap
     if (!device_filter_admits(filter, whole.device, 0))
         exclude(&whole);
     else if (device->transport_type == IBV_TRANSPORT_IWARP)
-        set_problem(&whole, "it speaks iWARP, and Plait needs InfiniBand or RoCE");
+        set_flaw(&whole, FLAW_KIND, "it speaks iWARP, and Plait needs InfiniBand or RoCE");
     else if (device->transport_type != IBV_TRANSPORT_IB)
-        set_problem(&whole, "it speaks neither InfiniBand nor RoCE");
+        set_flaw(&whole, FLAW_KIND, "it speaks neither InfiniBand nor RoCE");
 
     if (!port_is_usable(&whole))
         return append(survey, &whole);
@@ -156,7 +161,8 @@ plait_status survey_add_device(struct port_survey *survey, const struct verbs_ap
     struct ibv_context *context = api->open_device(device);
 
     if (!context) {
-        set_problem(&whole, "it cannot be opened (%s)", strerror(errno));
+        set_flaw(&whole, errno == EACCES || errno == EPERM ? FLAW_PERMISSION : FLAW_OTHER,
+                 "it cannot be opened (%s)", strerror(errno));
         return append(survey, &whole);
     }
 

@@ -1,4 +1,6 @@
 /* Puts a survey of ports into words. */
+#include "lib/base/numbers.h"
+#include "lib/link/verbs/device.h"
 #include "lib/link/verbs/survey.h"
 
 #include <arpa/inet.h>
@@ -9,7 +11,6 @@
 #include <string.h>
 
 enum {
-    PORT_NAME_MAX = IBV_SYSFS_NAME_MAX + sizeof ":255",
     GID_TEXT_MAX = INET6_ADDRSTRLEN + 48,
 };
 
@@ -28,7 +29,7 @@ const char *fabric_name(enum fabric fabric)
     return (unsigned)fabric <= FABRIC_INFINIBAND ? names[fabric] : names[FABRIC_NONE];
 }
 
-static const char *port_name(const struct port *port, char text[PORT_NAME_MAX])
+const char *port_name(const struct port *port, char text[PORT_NAME_MAX])
 {
     if (port->number == 0)
         return port->device;
@@ -156,41 +157,92 @@ const char *gpu_access_name(unsigned access)
     return names[access];
 }
 
-static void report_number(plait_fact_fn *report, void *user, const char *item, const char *field, int number)
+static void report_number(plait_fact_fn *report, void *user, const char *item, const char *field,
+                          int64_t number)
 {
-    char text[16];
+    char text[24];
 
-    snprintf(text, sizeof text, "%d", number);
+    snprintf(text, sizeof text, "%" PRId64, number);
     report(user, "port", item, field, number < 0 ? "unknown" : text);
+}
+
+/* Each of the two attributes has one bit set. */
+static int megabits_of(const struct ibv_port_attr *attributes)
+{
+    static const int lanes[] = {1, 4, 8, 12, 2};
+    static const int lane_rates[] = {2500, 5000, 10000, 10000, 14000, 25000, 50000, 100000};
+    int width = __builtin_ffs(attributes->active_width);
+    int speed = __builtin_ffs(attributes->active_speed);
+
+    return width && speed && width <= (int)LENGTH_OF(lanes) ? lanes[width - 1] * lane_rates[speed - 1] : -1;
+}
+
+static void report_gid_table(const struct port *port, const struct verbs_api *api, const char *item,
+                             plait_fact_fn *report, void *user)
+{
+    struct ibv_context *context = device_open_named(api, port->device);
+
+    if (!context)
+        return;
+
+    for (int index = 0; index < port->attributes.gid_tbl_len; index++) {
+        struct ibv_gid_entry entry;
+        char text[GID_TEXT_MAX];
+        char field[32];
+
+        /* An InfiniBand port fills its unused entries with its subnet's prefix. */
+        if (api->query_gid(context, port->number, (uint32_t)index, &entry) != 0 ||
+            !entry.gid.global.interface_id)
+            continue;
+
+        snprintf(field, sizeof field, "GID %d", index);
+        report(user, "port", item, field, gid_text(&entry, text));
+    }
+    api->close_device(context);
 }
 
 static void report_attributes(const struct port *port, const char *item, plait_fact_fn *report, void *user)
 {
-    enum ibv_mtu mtu = port->attributes.active_mtu;
     char gid[GID_TEXT_MAX];
     char guid[17];
+    char interface[IF_NAMESIZE];
+    char region[24];
 
     snprintf(guid, sizeof guid, "%016" PRIx64, port->guid);
     report(user, "port", item, "state", state_name(port->attributes.state));
     report(user, "port", item, "link layer", port->fabric == FABRIC_INFINIBAND ? "InfiniBand" : "Ethernet");
     report(user, "port", item, "fabric", fabric_name(port->fabric));
-    report_number(report, user, item, "MTU", mtu >= IBV_MTU_256 && mtu <= IBV_MTU_4096 ? 128 << mtu : -1);
+    report_number(report, user, item, "Mb/s", megabits_of(&port->attributes));
+    report_number(report, user, item, "MTU", mtu_bytes(port->attributes.active_mtu));
+    report_number(report, user, item, "max MTU", mtu_bytes(port->attributes.max_mtu));
+    if (port->fabric == FABRIC_INFINIBAND)
+        report_number(report, user, item, "LID", port->attributes.lid);
+    if (port->gid.ndev_ifindex && if_indextoname(port->gid.ndev_ifindex, interface))
+        report(user, "port", item, "interface", interface);
     report(user, "port", item, "GID", gid_text(&port->gid, gid));
     report_number(report, user, item, "NUMA node", port->numa_node);
     report_number(report, user, item, "max QPs", port->max_qps);
+    report_number(report, user, item, "max CQ entries", port->max_cq_entries);
+    report_number(report, user, item, "max SRQ entries", port->max_shared_receives);
+    report_number(report, user, item, "max message", port->attributes.max_msg_sz);
+    snprintf(region, sizeof region, "%" PRIu64, port->max_region);
+    report(user, "port", item, "max region", region);
     report(user, "port", item, "GUID", guid);
     report(user, "port", item, "GPU memory", gpu_access_name(port->gpu_access));
 }
 
-void port_survey_report(const struct port_survey *survey, plait_fact_fn *report, void *user)
+void port_survey_report(const struct port_survey *survey, const struct verbs_api *api, plait_fact_fn *report,
+                        void *user)
 {
     for (size_t i = 0; i < survey->count; i++) {
         const struct port *port = &survey->ports[i];
         char text[PORT_NAME_MAX];
         const char *item = port_name(port, text);
 
-        if (port->fabric != FABRIC_NONE)
+        if (port->fabric != FABRIC_NONE) {
             report_attributes(port, item, report, user);
+            report_gid_table(port, api, item, report, user);
+        }
         if (!port_is_usable(port))
             report(user, "port", item, "problem", port->problem);
         report(user, "port", item, "rail", port->is_rail ? "yes" : "no");

@@ -1,4 +1,4 @@
-foreach name : ['filter', 'gid', 'ports']
+foreach name : ['filter', 'gid', 'ports', 'problems']
   test('verbs-' + name,
     executable('test_' + name, 'test_' + name + '.c', 'mock_host.c', synthetic_machine,
       dependencies: test_dependency),

@@ -258,9 +258,21 @@ START_TEST(the_report_has_every_fact)
     FILE *stream = fmemopen(text, sizeof text, "w");
 
     add_hardware("nic0")->open_error = ENOENT;
-    add_hardware("nic1");
+
+    struct mock_device *device = add_hardware("nic1");
+    struct ibv_port_attr *port = &device->ports[0].attributes;
+
+    port->active_width = 2;
+    port->active_speed = 32;
+    port->max_mtu = IBV_MTU_4096;
+    port->max_msg_sz = 1U << 31;
+    device->attributes.max_cqe = 500;
+    device->attributes.max_srq = 1;
+    device->attributes.max_srq_wr = 60;
+    device->attributes.max_mr_size = UINT64_MAX;
+    memset(device->ports[0].gids, 0, 2 * sizeof(struct mock_gid));
     ck_assert_str_eq(choose(0), "nic1:1");
-    port_survey_report(&survey, print_fact, stream);
+    port_survey_report(&survey, &host.api, print_fact, stream);
     fclose(stream);
 
     ck_assert_str_eq(text, "nic0 problem=it cannot be opened (No such file or directory)\n"
@@ -269,12 +281,20 @@ START_TEST(the_report_has_every_fact)
                            "nic1:1 state=active\n"
                            "nic1:1 link layer=Ethernet\n"
                            "nic1:1 fabric=RoCE\n"
+                           "nic1:1 Mb/s=100000\n"
                            "nic1:1 MTU=1024\n"
+                           "nic1:1 max MTU=4096\n"
                            "nic1:1 GID=::ffff:192.0.2.1 (index 3, RoCE v2)\n"
                            "nic1:1 NUMA node=unknown\n"
                            "nic1:1 max QPs=4000\n"
+                           "nic1:1 max CQ entries=500\n"
+                           "nic1:1 max SRQ entries=60\n"
+                           "nic1:1 max message=2147483648\n"
+                           "nic1:1 max region=18446744073709551615\n"
                            "nic1:1 GUID=0000000000000000\n"
                            "nic1:1 GPU memory=none\n"
+                           "nic1:1 GID 2=::ffff:192.0.2.1 (index 2, RoCE v1)\n"
+                           "nic1:1 GID 3=::ffff:192.0.2.1 (index 3, RoCE v2)\n"
                            "nic1:1 rail=yes\n"
                            "nic1:1 chosen=yes\n");
 }
