@@ -4,6 +4,7 @@
 #include "lib/base/error.h"
 #include "qp/credits.h"
 #include "qp/fallback.h"
+#include "qp/slowness.h"
 
 #include <stdio.h>
 
@@ -42,7 +43,7 @@ struct connection *connection_create(struct route *route, struct carrier *carrie
         .lead = lead ? lead : connection,
         .outgoing = lead ? &connection->own_outgoing : &route->outgoing,
         .is_extra = lead,
-        .wish = {.traffic_class = route->traffic_class},
+        .wish = {.traffic_class = route->traffic_class, .is_slow = slowness_is_expected(route->peer)},
         .generation = engine->last_generation,
         .sent = first,
         .acknowledged = first,

@@ -2,6 +2,7 @@
 
 #include "lib/link/verbs/verbs.h"
 #include "qp/fallback.h"
+#include "qp/slowness.h"
 #include "qp/stash.h"
 #include "qp/supply.h"
 #include "qp/transfer.h"
@@ -278,6 +279,7 @@ static void sweep_connection(struct connection *connection)
         connection_drain(connection);
     else
         fallback_sweep(connection, now);
+    slowness_sweep(connection, now);
 }
 
 static void sweep_entry(struct table_entry *entry, void *unused)

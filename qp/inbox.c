@@ -2,6 +2,7 @@
 #include "qp/bundle.h"
 #include "qp/direct.h"
 #include "qp/pairing.h"
+#include "qp/slowness.h"
 #include "qp/transfer.h"
 
 static void on_up(void *owner)
@@ -27,6 +28,8 @@ static void on_failed(void *owner, enum channel_failure failure, const char *rea
     struct connection *connection = owner;
 
     connection->unreachable |= failure == CHANNEL_UNREACHABLE;
+    if (failure == CHANNEL_TIMED_OUT)
+        slowness_note_timeout(connection);
     connection->is_cut |= must_tell_of_cut(connection);
     connection_close(connection, reason);
 }

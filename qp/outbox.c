@@ -2,6 +2,7 @@
 #include "qp/outbox.h"
 
 #include "qp/pairing.h"
+#include "qp/slowness.h"
 #include "qp/supply.h"
 #include "qp/transfer.h"
 
@@ -200,8 +201,10 @@ void outbox_link_sent(void *owner, uint32_t count)
     }
 
     connection->carrier->in_flight -= bulk_bytes;
-    if (bulk_bytes)
+    if (bulk_bytes) {
         pacing_finish(&connection->pacing, bulk_bytes, engine_now(engine_of(connection)),
                       connection_delay_target(connection), 1 + connection->lead->spread.count);
+        slowness_note_chunk(connection);
+    }
     retire(connection);
 }

@@ -6,6 +6,7 @@
 
 #define FIRST_WINDOW (32 * KIB)
 #define GROWTH (32 * KIB)
+#define LATE_TIME (250 * MILLISECOND)
 #define SHARED_TARGET (5 * MILLISECOND)
 /* With no other group to hold up, a longer queue keeps the link busy while a host is slow to refill it. */
 #define SOLE_TARGET (50 * MILLISECOND)
@@ -121,6 +122,7 @@ void pacing_finish(struct pacing *pacing, uint32_t bytes, uint64_t now, uint64_t
     if (pacing->was_idle)
         pacing->least_delay = smaller(pacing->least_delay, elapsed);
     note_speed(pacing, bytes, elapsed);
+    pacing->late_chunks = elapsed < LATE_TIME ? 0 : (uint8_t)smaller(pacing->late_chunks + 1, UINT8_MAX);
     pacing->was_idle = false;
     pacing->updated_at = now;
     pacing->in_flight -= bytes;

@@ -25,6 +25,7 @@ struct pacing {
     double byte_time;    /* Nanoseconds, over the last few windows. 0 until one has been measured. */
     uint64_t drained_at; /* When all that was posted should have passed the slowest link. */
     bool was_idle;
+    uint8_t late_chunks; /* How many in a row took about an RC timeout, or longer. */
 };
 
 void pacing_init(struct pacing *pacing, bool is_extra);

@@ -52,6 +52,7 @@ struct peer {
     struct pairing pairing;
     uint8_t unreachable; /* A bit per kind of link. */
     bool lost;
+    bool is_slow;    /* See slowness.h. */
     bool is_doubted; /* A group with it has failed, and it has acknowledged nothing since. */
 };
 

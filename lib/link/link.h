@@ -33,6 +33,7 @@ struct channel_address {
 struct channel_wish {
     uint8_t traffic_class;
     uint8_t rail;
+    bool is_slow; /* An acknowledgement may take seconds. One end's wish holds for both. */
     /* Channels to one peer that differ in this take different ways through the network, where the link can
      * arrange it. The first has 0. */
     uint32_t path;
@@ -45,6 +46,7 @@ struct channel {
 
 enum channel_failure {
     CHANNEL_BROKEN,      /* Another channel may work. */
+    CHANNEL_TIMED_OUT,   /* The same, and the cause is that nothing was acknowledged. */
     CHANNEL_UNREACHABLE, /* This link cannot join the two processes at all. */
 };
 

@@ -9,7 +9,7 @@ metered_library = custom_target(input: merged_object, output: 'plait-metered.o',
 qp_fixture = static_library('qp-fixture', 'fixture.c', 'gpu.c', 'heap.c', 'joint.c', 'mistake.c', 'schedule.c',
   dependencies: [ranks_dependency, cluster_dependency])
 
-foreach name : ['calls', 'setup', 'budget', 'faults', 'loss', 'fairness', 'memory', 'paths', 'fallback', 'gpu', 'ranges', 'silence', 'sweep', 'windows']
+foreach name : ['calls', 'setup', 'budget', 'faults', 'loss', 'fairness', 'memory', 'paths', 'fallback', 'gpu', 'ranges', 'silence', 'slowness', 'sweep', 'windows']
   test('qp-' + name, executable('test_' + name, 'test_' + name + '.c', metered_library, link_with: qp_fixture,
     dependencies: [test_dependency, cluster_dependency]), suite: 'unit', timeout: 600)
 endforeach

@@ -6,10 +6,23 @@
 #include <string.h>
 
 enum {
-    HOP_LIMIT = 255
+    HOP_LIMIT = 255,
+    ACK_TIMEOUT_NANOSECONDS = 4096 /* With an exponent of 0. */
 };
 
-static int start(struct verbs_link *link, struct ibv_qp *qp, const struct ibv_qp_attr *ready, uint64_t mtu)
+/* A dead link must still break a QP before its peer counts as lost. */
+static uint8_t timeout_exponent(const struct verbs_link *link, bool is_slow)
+{
+    uint8_t exponent = is_slow ? SLOW_ACK_TIMEOUT_EXPONENT : ACK_TIMEOUT_EXPONENT;
+
+    while (exponent > ACK_TIMEOUT_EXPONENT &&
+           (int64_t)(RETRY_COUNT + 1) * ACK_TIMEOUT_NANOSECONDS << exponent > link->settings->peer_timeout)
+        exponent--;
+    return exponent;
+}
+
+static int start(struct verbs_link *link, struct ibv_qp *qp, const struct ibv_qp_attr *ready, uint64_t mtu,
+                 bool is_slow)
 {
     const struct verbs_api *api = link->api;
     struct ibv_qp_attr attributes = {
@@ -22,7 +35,7 @@ static int start(struct verbs_link *link, struct ibv_qp *qp, const struct ibv_qp
         .max_dest_rd_atomic = 1,
         .max_rd_atomic = 1,
         .min_rnr_timer = RNR_TIMER_640_US,
-        .timeout = ACK_TIMEOUT_EXPONENT,
+        .timeout = timeout_exponent(link, is_slow),
         .retry_cnt = RETRY_COUNT,
         .rnr_retry = RNR_RETRY_FOR_EVER,
     };
@@ -47,7 +60,8 @@ static int start(struct verbs_link *link, struct ibv_qp *qp, const struct ibv_qp
 bool verbs_start_qp(struct verbs_channel *channel, const struct ibv_qp_attr *ready)
 {
     int error = start(verbs_link_of(channel->base.link), channel->qp, ready,
-                      smaller(channel->local.mtu, channel->remote.mtu));
+                      smaller(channel->local.mtu, channel->remote.mtu),
+                      channel->local.is_slow || channel->remote.is_slow);
 
     if (error)
         verbs_fail(channel, "the queue pair could not be connected: %s", strerror(error));
@@ -91,7 +105,7 @@ int verbs_loop_qp(struct verbs_link *link, struct ibv_qp *qp)
 
     struct ibv_qp_attr ready = direct_path(link, &self, &self, 0);
 
-    return start(link, qp, &ready, self.mtu);
+    return start(link, qp, &ready, self.mtu, false);
 }
 
 static void connect_directly(struct verbs_link *link, struct verbs_channel *channel)

@@ -44,6 +44,8 @@ static void complete(struct verbs_link *link, const struct ibv_wc *completion)
     bool is_send = completion->wr_id % WORK_KINDS == WORK_SEND;
 
     if (channel && completion->status != IBV_WC_SUCCESS) {
+        if (completion->status == IBV_WC_RETRY_EXC_ERR)
+            channel->failure_kind = CHANNEL_TIMED_OUT;
         verbs_fail(channel, "a %s failed with \"%s\"", is_send ? "send" : "receive",
                    ibv_wc_status_str(completion->status));
     } else if (channel && channel->state == VERBS_UP) {

@@ -19,6 +19,7 @@ enum {
     /* A broken QP costs only a reconnect, so it may give up early: after 7 tries of 4.096 us x 2^16, or about
      * 2 s. A retry count of 7 would never end on Soft-RoCE. */
     ACK_TIMEOUT_EXPONENT = 16,
+    SLOW_ACK_TIMEOUT_EXPONENT = 20, /* At most. */
     RETRY_COUNT = 6,
     RNR_RETRY_FOR_EVER = 7, /* Safe, because a receiver always drains. */
     RNR_TIMER_640_US = 12,
@@ -52,6 +53,7 @@ struct verbs_address {
     uint8_t mtu;
     uint8_t needs_grh;
     uint8_t has_failed; /* As in its link. */
+    uint8_t is_slow;
 };
 
 _Static_assert(sizeof(struct verbs_address) <= sizeof(struct channel_address), "it must fit in a handshake");
@@ -71,6 +73,8 @@ struct verbs_channel {
     bool listed_by_number;
     bool took_last_receive;
     bool reusable;
+    bool is_slow;
+    enum channel_failure failure_kind;
     uint8_t traffic_class;
     uint64_t deadline; /* Of a fence, or of a spare QP. 0 until `service` has seen it. */
     char failure[160];

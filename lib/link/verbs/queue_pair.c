@@ -45,6 +45,8 @@ struct channel *verbs_open(struct link *base, void *owner, struct channel_wish w
     channel->base = (struct channel){.link = base, .owner = owner};
     channel->state = VERBS_OPEN;
     channel->traffic_class = wish.traffic_class;
+    channel->is_slow = wish.is_slow;
+    channel->failure_kind = CHANNEL_BROKEN;
     channel->took_last_receive = false;
     channel->receive_floor = link->newest_receive;
     list_append(&link->open, &channel->node);
@@ -111,6 +113,7 @@ void verbs_describe(struct channel *base, struct channel_address *out)
     verbs_receives_adopt(channel);
 
     verbs_fill_address(link, channel->qp, local);
+    local->is_slow = channel->is_slow;
     memset(out, 0, sizeof *out);
     memcpy(out, local, sizeof *local);
 }
@@ -145,7 +148,7 @@ void verbs_raise_pending(struct verbs_link *link)
         if (channel->state == VERBS_UP)
             link->base.events->up(channel->base.owner);
         else
-            link->base.events->failed(channel->base.owner, CHANNEL_BROKEN, channel->failure);
+            link->base.events->failed(channel->base.owner, channel->failure_kind, channel->failure);
     }
 }
 
