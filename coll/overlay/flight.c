@@ -4,6 +4,8 @@
 #include "coll/overlay/hop.h"
 #include "lib/base/error.h"
 
+#define SHORT_PIECE (8 * KIB)
+
 struct flight {
     struct wave *wave;
     uint64_t piece;
@@ -109,13 +111,23 @@ static void finish_hop(struct hop *hop)
     resume(flight);
 }
 
+/* A head costs the hosts about as much as a short piece, so only a stripe's first such piece has one. */
+static bool is_untimed(const struct flight *flight)
+{
+    const struct wave *wave = flight->wave;
+
+    return flight->piece >= wave->orders->stripes &&
+           wave->overlay->collective->plan.piece_bytes <= SHORT_PIECE;
+}
+
 static void start_hop(struct flight *flight, struct duty duty)
 {
     struct overlay *overlay = flight->wave->overlay;
     struct way way = {.peer = duty.peer,
                       .kind = duty.role <= ROLE_GATHER_TO ? HOP_GATHER : HOP_SPREAD,
                       .wave = flight->wave->orders->wave,
-                      .piece = flight->piece};
+                      .piece = flight->piece,
+                      .is_untimed = is_untimed(flight)};
     size_t length = flight->range.length;
 
     if (duty.role == ROLE_GATHER_TO || duty.role == ROLE_SPREAD_TO) {

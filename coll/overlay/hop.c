@@ -73,7 +73,7 @@ static void finish_body(struct transfer *transfer)
     struct hop *hop = container_of(transfer, struct hop, body);
     uint64_t now = overlay_now(hop->overlay);
 
-    if (has_ended_well(hop, transfer) && !transfer->is_send && !hop->length_max)
+    if (has_ended_well(hop, transfer) && !transfer->is_send && !hop->length_max && !hop->way.is_untimed)
         gauge_add(&hop->overlay->gauges[hop->way.peer], transfer->length, smaller(hop->head_time, now), now);
     finish_part(hop);
 }
@@ -107,7 +107,8 @@ static bool keep_if_pending(struct hop *hop)
 static bool post_both(struct hop *hop, bool is_send, char *data, size_t length)
 {
     hop->length = (uint32_t)length;
-    post(hop, &hop->head, is_send, &hop->length, sizeof hop->length);
+    if (!hop->way.is_untimed)
+        post(hop, &hop->head, is_send, &hop->length, sizeof hop->length);
     post(hop, &hop->body, is_send, data, length);
     return keep_if_pending(hop);
 }

@@ -19,6 +19,7 @@ struct way {
     enum hop_kind kind;
     uint16_t wave;
     uint64_t piece;
+    bool is_untimed; /* It has no head. */
 };
 
 struct hop;
