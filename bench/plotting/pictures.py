@@ -13,6 +13,7 @@ class Chart:
     x_label: str
     y_label: str
     x_is_bytes: bool = False
+    is_linear: bool = False  # Otherwise the other axis is logarithmic too, if the values are far apart.
     lines: dict[str, dict[float, float]] = field(default_factory=dict)
     bounds: set[str] = field(default_factory=set)  # The lines that are limits, and no program's result.
 
@@ -26,7 +27,8 @@ class Chart:
 class Matrix:
     title: str
     ranks: list[str]
-    megabits: list[list[float]]  # From the row's rank to the column's. NaN is unknown, and 0 a dead link.
+    megabits: list[list[float]]  # From the row's rank to the column's. NaN is unknown.
+    troubles: dict[tuple[int, int], str] = field(default_factory=dict)  # By row and column.
 
     def known(self) -> list[float]:
         return [rate for row in self.megabits for rate in row if not math.isnan(rate)]

@@ -22,24 +22,29 @@ class ReportError(Exception):
     """The file cannot be drawn. The message is for the user."""
 
 
-def size_chart(title: str, y_label: str) -> Chart:
-    return Chart(title, "Size", y_label, x_is_bytes=True)
+def size_chart(title: str, y_label: str, *, is_linear: bool = True) -> Chart:
+    return Chart(title, "Size", y_label, x_is_bytes=True, is_linear=is_linear)
 
 
 def of_comparison(report: Report) -> Iterator[Picture]:
     entrants = {each["name"]: each for race in report["races"] for each in race["entrants"]}
     limits = {each["title"] for each in entrants.values() if each["role"] == "limit"}
     charts: dict[str, Chart] = {}
+    times: dict[str, Chart] = {}
     for row in report["results"]:
         title = f"{TITLES[row['collective']]}, {row['ranks']} ranks"
-        chart = charts.setdefault(title, size_chart(title, "Size over time (GB/s)"))
-        chart.bounds = limits
+        chart = charts.setdefault(title, size_chart(title, "Bandwidth: size over time (GB/s)"))
+        time = times.setdefault(title, size_chart(title, "Time of a call (µs)", is_linear=False))
+        chart.bounds = time.bounds = limits
         for name, seconds in row["seconds"].items():
+            time.add(entrants[name]["title"], row["bytes"], seconds and seconds * 1e6)
             chart.add(entrants[name]["title"], row["bytes"], seconds and row["bytes"] / seconds / 1e9)
 
     is_emulated = any(race["device"] for race in report["races"])
     place = f"Soft-RoCE under emulation ({report['link']})" if is_emulated else f"one host ({report['link']})"
     yield Picture("bandwidth", f"Bandwidth by size on {place}\n{report['processor']}", list(charts.values()))
+    # Small sizes have no bandwidth to see.
+    yield Picture("time", f"Time by size on {place}\n{report['processor']}", list(times.values()))
 
 
 def of_collective(report: Report) -> Iterator[Picture]:
@@ -66,6 +71,24 @@ def matrix_of(title: str, ranks: list[str], bytes_per_second: list[list[float | 
     return Matrix(title, ranks, rates)
 
 
+def of_check(report: Report) -> Iterator[Picture]:
+    ranks = [f"{each['rank']} on {each['host']}" for each in report["ranks"]]
+    matrices = []
+    for sheet in report["matrices"]:
+        matrices.append(matrix_of(f"Over {sheet['name']}", ranks, sheet["bytes_per_second"]))
+        matrices[-1].troubles = {
+            (sender, receiver): str(trouble)
+            for sender in range(len(ranks))
+            for receiver in range(len(ranks))
+            if (trouble := sheet["trouble"][sender][receiver])
+        }
+
+    kinds = ", ".join(dict.fromkeys(fault["kind"] for fault in report["faults"]))
+    yield Picture(
+        "links", f"plait check: unhealthy ({kinds})" if kinds else "plait check: no fault", matrices
+    )
+
+
 def of_scale(report: Report) -> Iterator[Picture]:
     qps = Chart("QPs", "Ranks", "Peak QPs of a rank")
     first = Chart("Set-up", "Ranks", "First call, with its connects (virtual ms)")
@@ -77,7 +100,8 @@ def of_scale(report: Report) -> Iterator[Picture]:
             first.add(line, row["ranks"], row["first_virtual_us"] / 1e3)
             later.add(line, row["ranks"], row["later_virtual_us"] and row["later_virtual_us"] / 1e3)
 
-    title = f"Simulated {report['collective']} of {format_size(report['size'])}, profile {report['profile']}"
+    size = format_size(report["size"])
+    title = f"Simulated {report['collective']}, size {size}, profile {report['profile']}"
     yield Picture("scale", title, [qps, first, later])
 
 
@@ -90,7 +114,7 @@ def of_connections(report: Report) -> Iterator[Picture]:
     sizes = {row["MsgSize"] for row in rows}
 
     if len(sizes) > 1:
-        by_size = size_chart("", label)
+        by_size = size_chart("", label, is_linear=not is_latency)
         for row in rows:
             by_size.add(f"{row['connections']} {row['policy']}", row["MsgSize"], row[key])
         yield Picture("latency" if is_latency else "bandwidth", title, [by_size])
@@ -110,6 +134,7 @@ READERS: dict[str, Callable[[Report], Iterator[Picture]]] = {
     "bench/compare": of_comparison,
     "plait bench scale": of_scale,
     "plait bench qp": of_connections,
+    "plait check": of_check,
 }
 
 
@@ -131,7 +156,7 @@ def load(file: Path) -> Report:
 
 
 def has_figures(panel: Chart | Matrix) -> bool:
-    return bool(panel.lines if isinstance(panel, Chart) else panel.known())
+    return bool(panel.lines if isinstance(panel, Chart) else panel.known() or panel.troubles)
 
 
 def read_report(file: Path) -> list[Picture]:
@@ -150,7 +175,7 @@ def read_report(file: Path) -> list[Picture]:
         picture.panels = [panel for panel in picture.panels if has_figures(panel)]
         if len(picture.panels) > PANELS_MAX:
             raise ReportError(f"it needs {len(picture.panels)} panels, and a picture has up to {PANELS_MAX}.")
-        if report.get("ok") is False:
+        if report.get("ok") is False and not report.get("faults"):
             picture.title += " (THE RUN FAILED)"
     if not any(picture.panels for picture in pictures):
         raise ReportError("it has no figures to draw.")

@@ -51,7 +51,8 @@ class Plot(unittest.TestCase):
         return subprocess.run([BENCH / "plot", *arguments], capture_output=True, text=True, check=False)
 
     def test_a_comparison_has_a_line_for_each_program_that_ran(self):
-        [picture] = read_report(self.write("a.json", comparison(), "utf-8-sig"))
+        [picture, times] = read_report(self.write("a.json", comparison(), "utf-8-sig"))
+        self.assertAlmostEqual(times.panels[0].lines[ODD_TEXT][1000], 2)
         [chart] = picture.panels
         self.assertEqual(list(chart.lines), ["Plait", ODD_TEXT])
         self.assertAlmostEqual(chart.lines["Plait"][4000], 4)
@@ -77,7 +78,10 @@ class Plot(unittest.TestCase):
     def test_text_stays_text_and_a_bad_file_stops_no_other(self):
         bad, good = self.write("a.json", "# a table"), self.write("b.json", comparison())
         run = self.plot(bad, good, "--type", "svg", "--note", "$5 and $6")
-        self.assertEqual((run.returncode, run.stdout), (1, f"{self.folder}/b-bandwidth.svg\n"), run.stderr)
+        self.assertEqual(run.returncode, 1)
+        self.assertEqual(
+            run.stdout.split(), [f"{self.folder}/b-{name}.svg" for name in ("bandwidth", "time")]
+        )
         texts = set(ElementTree.parse(self.folder / "b-bandwidth.svg").getroot().itertext())
         self.assertLessEqual({ODD_TEXT, "$5 and $6"}, texts)
 
