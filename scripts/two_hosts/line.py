@@ -12,7 +12,7 @@ import time
 from typing import Any
 
 GREETING = b"plait first-hosts 1"
-GREETING_SECONDS = 5
+GREETING_SECONDS = 15
 NONCE_BYTES = 32
 MESSAGE_BYTES_MAX = 1 << 22
 

@@ -8,18 +8,10 @@ from pathlib import Path
 
 from .host import Host
 
-REPOSITORY = Path(__file__).resolve().parents[2]
 PORT, ADDRESS = "{port}", "{address}"
 COLLECTIVES = ["broadcast", "reduce", "reduce_scatter", "allgather", "gather", "scatter", "alltoallv"]
 VERIFIED = r"Out of bounds values : 0 OK"
 KILLED, FROZEN, OUT_OF_TIME = "signal 9", "stopped", "out of time"
-
-SYSTEM = """uname -a; grep PRETTY_NAME /etc/os-release; grep -m 1 'model name' /proc/cpuinfo
-echo "$(nproc) processors, user $(id -u), locked memory $(ulimit -l) KiB"
-git -C "$1" describe --always --dirty 2>/dev/null
-grep -s . /sys/class/infiniband/*/fw_ver /sys/class/infiniband/*/board_id /sys/module/mlx5_core/version
-dpkg-query -W libibverbs1 librdmacm1 perftest 2>/dev/null || rpm -q libibverbs librdmacm perftest 2>/dev/null
-"$0" --version"""
 
 
 @dataclass(frozen=True)
@@ -45,11 +37,11 @@ class Comparison:
 
 
 def comparisons(*, quick: bool) -> list[Comparison]:
-    stream = ["--report_gbits", "-t", "16", "-n", "20" if quick else "5000"]
+    stream = ["-t", "16", "-n", "20" if quick else "5000"]
     ping = ["-n", "100" if quick else "10000"]
     return [
-        Comparison("64K", "Bandwidth of 64 KiB messages (Gb/s)", "ib_write_bw", stream, 1 << 16, 4),
-        Comparison("1M", "Bandwidth of 1 MiB messages (Gb/s)", "ib_write_bw", stream, 1 << 20, 4),
+        Comparison("64K", "Bandwidth of 64 KiB messages (MiB/s)", "ib_write_bw", stream, 1 << 16, 4),
+        Comparison("1M", "Bandwidth of 1 MiB messages (MiB/s)", "ib_write_bw", stream, 1 << 20, 4),
         Comparison("latency", "Typical latency of 8 B (us)", "ib_send_lat", ping, 8, 5),
     ]
 
@@ -71,8 +63,8 @@ def link_parts(plait: str, *, quick: bool) -> Iterator[Part]:
 
 def fault_parts(plait: str, *, quick: bool) -> Iterator[Part]:
     verified_calls = [plait, "bench", "allreduce", "-n", "1"]
-    verified_calls += ("-b 256K -e 256K -c 30" if quick else "-b 16M -e 16M -c 100").split()
-    breaks = {"PLAIT_FAULT": "break", "PLAIT_FAULT_AFTER": "0.05"}
+    verified_calls += ("-b 256K -e 256K -c 4" if quick else "-b 16M -e 16M -c 100").split()
+    breaks = {"PLAIT_FAULT": "break", "PLAIT_FAULT_AFTER": "0.001" if quick else "0.05"}
     yield Part("fault/break", verified_calls, breaks, evidence="broke: PLAIT_FAULT is break")
 
     endless_calls = [
@@ -128,7 +120,7 @@ def suite_parts(host: Host, names: list[str]) -> Iterator[Part]:
 def list_parts(host: Host, test_names: list[str], *, quick: bool, is_first: bool) -> list[Part]:
     """The names and their order are the same on both hosts."""
     return [
-        Part("host/versions", ["bash", "-c", SYSTEM, host.plait, str(REPOSITORY)], is_joint=False),
+        Part("host/versions", [str(Path(__file__).with_name("versions")), host.plait], is_joint=False),
         Part("host/info", [host.plait, "info"], is_joint=False),
         Part("check", [host.plait, "check"]),
         *link_parts(host.plait, quick=quick),

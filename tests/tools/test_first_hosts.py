@@ -56,12 +56,12 @@ class FirstHosts(unittest.TestCase):
         )
 
     def test_faults_pass_a_stranger_is_dropped_and_no_token_is_reported(self):
-        first, call = self.start_first("--only", "Fault/kill, fault/freeze,link/tcp")
+        first, call = self.start_first("--only", "Fault/kill, fault/freeze,link/tcp,fault/b")
         self.assertIn("another PLAIT_TOKEN", self.start(*call, token="other").communicate()[0])
         second = self.start(*call)
         self.assertEqual((first.wait(), second.wait()), (0, 0), first.stdout.read())
 
-        names = ["host/versions", "host/info", "link/tcp", "fault/kill", "fault/freeze"]
+        names = ["host/versions", "host/info", "link/tcp", "fault/break", "fault/kill", "fault/freeze"]
         self.assertEqual(self.verdicts(), dict.fromkeys(names, "passed"))
         self.assertEqual(
             set(re.findall("^token (.*)", self.report.read_text(), re.MULTILINE)), {"", "(hidden)"}

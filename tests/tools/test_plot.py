@@ -66,6 +66,17 @@ class Plot(unittest.TestCase):
         self.assertEqual(sizes.panels[0].lines["in place"][row["size"]], row["in_place"]["busbw"])
         self.assertEqual(links.panels[0].megabits[2][0], report["learned_bytes_per_second"][2][0] * 8 / 1e6)
 
+    def test_check(self):
+        report, [picture] = self.measure(3, "check -D 0.05 -J -", PLAIT_HOST=ODD_TEXT)
+        [sheet], [matrix] = report["matrices"], picture.panels
+        self.assertEqual((matrix.ranks[2], matrix.troubles), (f"2 on {ODD_TEXT}", {}))
+        self.assertEqual(matrix.megabits[0][1], sheet["bytes_per_second"][0][1] * 8 / 1e6)
+
+        sheet["trouble"][2][1], sheet["bytes_per_second"][2][1] = "cut", None
+        run = self.plot(self.write("a.json", report | {"faults": [{"kind": "cut"}]}), "--type", "svg")
+        texts = set(ElementTree.parse(run.stdout.strip()).getroot().itertext())
+        self.assertLessEqual({f"2 on {ODD_TEXT}", "cut", "plait check: unhealthy (cut)"}, texts)
+
     def test_scale(self):
         _, [picture] = self.measure(1, "bench scale -r 4,8 -q 3,none -J -", PLAIT_ALGO="pairwise")
         self.assertEqual(picture.panels[0].lines, {"budget 3": {4: 3, 8: 3}, "no budget": {4: 3, 8: 7}})
