@@ -18,3 +18,4 @@ subdir('launchers')
 subdir('fabric')
 subdir('nccl')
 subdir('lib/link/datagram') # Its tests use those of qp and fabric.
+subdir('lib/link/providers')

@@ -36,7 +36,9 @@ struct channel *datagram_open(struct link *base, void *owner, struct channel_wis
 
 plait_status datagram_prepare(struct channel *base)
 {
-    return datagram_queues_provide(datagram_channel_of(base));
+    struct datagram_channel *channel = datagram_channel_of(base);
+
+    return datagram_home(channel)->device.loss ? PLAIT_OK : datagram_queues_provide(channel);
 }
 
 static bool needs_grh(const struct port *port)
@@ -88,11 +90,14 @@ void datagram_connect(struct channel *base, const struct channel_address *remote
                       const struct sockaddr_in6 *host, bool active)
 {
     struct datagram_channel *channel = datagram_channel_of(base);
+    const char *loss = datagram_home(channel)->device.loss;
     struct datagram_address address;
 
     (void)host;
     (void)active;
     memcpy(&address, remote, sizeof address);
+    if (loss)
+        datagram_fail(channel, "the device reported \"%s\"", loss);
     channel->phase = *channel->failure ? DATAGRAM_FAILING : DATAGRAM_RISING;
     datagram_schedule(channel);
     if (channel->phase == DATAGRAM_FAILING)

@@ -147,9 +147,12 @@ static void handle_device_event(struct datagram_link *link, enum ibv_event_type 
     switch (type) {
     case IBV_EVENT_QP_FATAL:
     case IBV_EVENT_CQ_ERR:
-    case IBV_EVENT_DEVICE_FATAL:
         if (link->queues.exist)
             link->queues.fault = ibv_event_type_str(type);
+        break;
+    case IBV_EVENT_DEVICE_FATAL:
+        link->queues.fault = ibv_event_type_str(type);
+        device_give_up(&link->device, link->queues.fault);
         break;
     case IBV_EVENT_PORT_ACTIVE:
     case IBV_EVENT_GID_CHANGE:

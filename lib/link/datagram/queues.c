@@ -10,6 +10,8 @@ enum {
     NOTES = 128,
     SENDS_MAX = 512,
     RECEIVES_MAX = 4096,
+    /* Before rdma-core 46, bnxt_re leaves other fields in `byte_len`, above these bits. */
+    LENGTH_MASK = 0x3fff,
 };
 
 #define FIRST_SLAB_BYTES (128 * KIB)
@@ -97,27 +99,22 @@ static int make_ready(const struct datagram_link *link, struct ibv_qp *qp)
 
 static plait_status make_qp(struct datagram_link *link, uint32_t index)
 {
-    /* No attribute gives the inline limit: only creating a QP shows it. */
-    static const uint32_t inline_limits[] = {220, 96, 48, 0};
     struct datagram_queues *queues = &link->queues;
     struct datagram_qp *qp = calloc(1, sizeof *qp);
 
     if (!qp)
         return fail_out_of_memory();
 
-    for (size_t attempt = 0; attempt < LENGTH_OF(inline_limits) && !qp->qp; attempt++) {
-        struct ibv_qp_init_attr attributes = {.send_cq = queues->cq,
-                                              .recv_cq = queues->cq,
-                                              .qp_type = IBV_QPT_UD,
-                                              .cap = {.max_send_wr = queues->send_depth,
-                                                      .max_send_sge = 1,
-                                                      .max_recv_wr = index ? 1 : queues->receives.most,
-                                                      .max_recv_sge = 1,
-                                                      .max_inline_data = inline_limits[attempt]}};
+    struct ibv_qp_init_attr attributes = {.send_cq = queues->cq,
+                                          .recv_cq = queues->cq,
+                                          .qp_type = IBV_QPT_UD,
+                                          .cap = {.max_send_wr = queues->send_depth,
+                                                  .max_send_sge = 1,
+                                                  .max_recv_wr = index ? 1 : queues->receives.most,
+                                                  .max_recv_sge = 1}};
 
-        qp->qp = link->api->create_qp(link->device.pd, &attributes);
-        qp->inline_max = inline_limits[attempt];
-    }
+    qp->qp = device_create_inline_qp(&link->device, link->api, &attributes);
+    qp->inline_max = attributes.cap.max_inline_data;
 
     int error = qp->qp ? make_ready(link, qp->qp) : errno;
 
@@ -382,9 +379,10 @@ static void complete(struct datagram_link *link, const struct ibv_wc *completion
     } else if (completion->wr_id >> 32) {
         finish_sends(link, queues->qps[(completion->wr_id >> 32) - 1], number);
     } else {
+        uint32_t length = (uint32_t)larger(completion->byte_len & LENGTH_MASK, DATAGRAM_GRH_BYTES);
+
         datagram_receive(link, queues->posted_receives[number]->data + DATAGRAM_GRH_BYTES,
-                         (uint32_t)larger(completion->byte_len, DATAGRAM_GRH_BYTES) - DATAGRAM_GRH_BYTES,
-                         now);
+                         length - DATAGRAM_GRH_BYTES, now);
         queues->burst++;
         if (!post_receive(queues, number))
             queues->fault = "a receive buffer was refused";

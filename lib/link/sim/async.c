@@ -49,6 +49,12 @@ int sim_get_async_event(struct ibv_context *context, struct ibv_async_event *out
 {
     struct list *events = &sim_context_of(context)->events;
 
+    if (sim_device_of(context)->is_dead && !sim_context_of(context)->knows_of_death) {
+        sim_context_of(context)->knows_of_death = true;
+        *out = (struct ibv_async_event){.event_type = IBV_EVENT_DEVICE_FATAL};
+        return 0;
+    }
+
     if (list_is_empty(events)) {
         errno = EAGAIN;
         return -1;
@@ -76,7 +82,7 @@ void sim_ack_async_event(struct ibv_async_event *event)
         struct sim_cq *cq = sim_cq_of(event->element.cq);
 
         acknowledge(cq->object.host, &cq->async);
-    } else {
+    } else if (event->event_type != IBV_EVENT_DEVICE_FATAL) {
         struct sim_qp *qp = sim_qp_of(event->element.qp);
 
         acknowledge(qp->object.host, &qp->async);

@@ -4,6 +4,10 @@
 
 #include <errno.h>
 
+enum {
+    DATAGRAM_LENGTH_BITS = 14
+};
+
 static void release_cq(struct sim_object *object)
 {
     struct sim_cq *cq = container_of(object, struct sim_cq, object);
@@ -25,6 +29,8 @@ struct ibv_cq *sim_create_cq(struct ibv_context *context, int entries, void *use
     struct sim_host *host = device->host;
     uint32_t limit = device->profile.max_cq_entries;
 
+    if (device->is_dead)
+        return sim_no_object(EIO);
     if (entries < 1 || (uint32_t)entries > limit)
         return sim_no_object(
             sim_refuse(host, EINVAL, "asked for a CQ of %d entries, not 1 to %u", entries, limit));
@@ -89,9 +95,9 @@ void sim_cq_remove(struct sim_cq *cq, struct sim_work *work)
 }
 
 /* Every field that verbs leaves undefined holds noise, and the opcode of an error is a believable lie. */
-static struct ibv_wc describe(struct sim *sim, const struct sim_work *work)
+static struct ibv_wc describe(const struct sim_device *device, const struct sim_work *work)
 {
-    uint64_t noise = random_next(&sim->random);
+    uint64_t noise = random_next(&device->host->sim->random);
     struct ibv_wc completion = {
         .wr_id = work->id,
         .status = work->status,
@@ -123,6 +129,8 @@ static struct ibv_wc describe(struct sim *sim, const struct sim_work *work)
     if (work->is_datagram) {
         completion.wc_flags |= work->has_grh ? IBV_WC_GRH : 0;
         completion.src_qp = work->source_qp;
+        if (device->profile.soils_datagram_lengths)
+            completion.byte_len |= (uint32_t)noise << DATAGRAM_LENGTH_BITS;
         if (work->source_lid)
             completion.slid = work->source_lid;
     }
@@ -151,8 +159,11 @@ int sim_poll_cq(struct ibv_cq *verbs, int capacity, struct ibv_wc *out)
 {
     struct sim_cq *cq = sim_cq_of(verbs);
     struct sim_host *host = cq->object.host;
+    const struct sim_device *device = sim_device_of(verbs->context);
     int count = 0;
 
+    if (device->is_dead)
+        return 0;
     if (cq->overrun)
         return -EOVERFLOW;
 
@@ -162,7 +173,7 @@ int sim_poll_cq(struct ibv_cq *verbs, int capacity, struct ibv_wc *out)
         if (count >= capacity)
             break;
 
-        out[count++] = describe(host->sim, work);
+        out[count++] = describe(device, work);
         sim_cq_remove(cq, work);
         if (work->qp && !sim_work_is_receive(work))
             hand_back_earlier_sends(host, work);

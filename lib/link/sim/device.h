@@ -15,6 +15,7 @@ struct sim_context {
     struct ibv_context verbs;
     struct list events; /* Async events not yet read. */
     uint32_t users;     /* PDs, CQs and channels. */
+    bool knows_of_death;
 };
 
 struct ibv_device **sim_get_device_list(const struct verbs_api *api, int *count);

@@ -28,6 +28,9 @@ void sim_qp_fail(struct sim_qp *qp)
     const struct sim_profile *profile = &qp->device->profile;
 
     if (qp->state != IBV_QPS_ERR) {
+        if (qp->verbs.srq && profile->crashes_with_srq)
+            sim_violate(qp->object.host, "had a QP with an SRQ in ERR, which crashes %s", profile->name);
+
         qp->state = IBV_QPS_ERR;
         qp->owes_last_wqe_event = qp->verbs.srq && !profile->lacks_last_wqe_event;
         list_remove(&qp->in_ready);

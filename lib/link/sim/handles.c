@@ -49,7 +49,7 @@ struct ibv_ah *sim_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attributes)
     const struct sim_profile *profile = &device->profile;
     struct sim_host *host = device->host;
     struct sim_route route;
-    int error = sim_route_resolve(device, attributes, &route);
+    int error = device->is_dead ? EIO : sim_route_resolve(device, attributes, &route);
 
     if (error)
         return sim_no_object(error);

@@ -20,6 +20,7 @@ struct sim_device {
     uint32_t rail;
     uint32_t address; /* The end of its GUID and IP addresses: its rail, then 16 bits that are never 0. */
     bool port_down;
+    bool is_dead;
     unsigned cut; /* Bits of enum sim_direction. */
     uint64_t bits_per_second;
     struct sim_cable cable;

@@ -87,6 +87,8 @@ static int check_registration(const struct sim_device *device, size_t length, in
         return sim_refuse(host, EINVAL, "registered no bytes");
     if (access & (IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC) && !(access & IBV_ACCESS_LOCAL_WRITE))
         return sim_refuse(host, EINVAL, "registered memory for remote writes without IBV_ACCESS_LOCAL_WRITE");
+    if (device->is_dead)
+        return EIO;
     if (length > device->profile.max_mr_size)
         return EINVAL;
     if (pages_of(length) > (host->lockable_memory - host->statistics.pinned_bytes) / PAGE_BYTES)

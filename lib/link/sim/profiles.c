@@ -41,6 +41,9 @@ static const struct sim_profile profiles[SIM_PROFILES] = {
         .max_mr_size = UINT64_C(1) << 39,
         .inline_error = ENOMEM,
         .refuses_sends_in_error = true,
+        .cannot_reuse_qps = true,
+        .crashes_with_srq = true,
+        .soils_datagram_lengths = true,
         HARDWARE_COSTS,
     },
     {
@@ -57,6 +60,7 @@ static const struct sim_profile profiles[SIM_PROFILES] = {
         .max_message = INT32_MAX,
         .max_mr_size = UINT64_C(1) << 39,
         .inline_error = EINVAL,
+        .cannot_reuse_qps = true,
         HARDWARE_COSTS,
     },
     {

@@ -91,8 +91,11 @@ static int check_creation(struct ibv_context *context, const struct ibv_qp_init_
     if (entries > profile->max_sge)
         return sim_refuse(host, EINVAL, "asked for %u SGEs, but max_sge is %u", entries, profile->max_sge);
 
+    if (sim_device_of(context)->is_dead)
+        return EIO;
+
     /* No query gives these two limits, so meeting them breaks no rule. */
-    if (wanted->max_inline_data > profile->max_inline)
+    if (wanted->max_inline_data > profile->max_inline && !profile->lowers_inline)
         return EINVAL;
     if (host->statistics.qps >= smaller(host->qp_limit, profile->max_qps))
         return ENOMEM;
@@ -114,6 +117,7 @@ struct ibv_qp *sim_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attribu
     if (!qp)
         return NULL;
 
+    capacity->max_inline_data = smaller(capacity->max_inline_data, device->profile.max_inline);
     if (attributes->srq) {
         capacity->max_recv_wr = 0;
         capacity->max_recv_sge = 0;

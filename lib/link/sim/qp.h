@@ -74,6 +74,7 @@ struct sim_qp {
     struct sim_device *device;
     uint32_t max_inline;
     bool signals_all;
+    bool is_spent; /* See `cannot_reuse_qps`. */
 
     struct sim_queue sends;
     struct sim_queue receives;

@@ -43,6 +43,10 @@ struct sim_profile {
     bool refuses_sends_in_error;
     bool keeps_completions; /* Those of a destroyed or reset QP stay in the CQ. */
     bool lacks_last_wqe_event;
+    bool cannot_reuse_qps;       /* RESET succeeds, but the QP is of no more use. */
+    bool crashes_with_srq;       /* Its provider does, once a QP that has one is in ERR. */
+    bool soils_datagram_lengths; /* Above its low 14 bits, a datagram's `byte_len` is garbage. */
+    bool lowers_inline;          /* Asked for too much inline data, create_qp grants what it has. */
     bool lacks_dmabuf;
     bool endless_retry;      /* A retry count of 7 never runs out. */
     bool ignores_flow_label; /* The path depends on the QP numbers alone. */
@@ -307,6 +311,10 @@ void sim_device_cut(struct sim_host *host, uint32_t device, enum sim_direction d
 void sim_device_restore(struct sim_host *host, uint32_t device, enum sim_direction direction);
 void sim_spine_cut(struct sim *sim, uint32_t rail, uint32_t spine);
 void sim_spine_restore(struct sim *sim, uint32_t rail, uint32_t spine);
+
+/* The NIC dies, with IBV_EVENT_DEVICE_FATAL. Nothing completes any more, not even with an error. Changing a
+ * QP, or making one, a CQ, an MR or an address handle, fails with EIO. */
+void sim_device_kill(struct sim_host *host, uint32_t device);
 
 /* A hop beside the host silently drops packets, both ways, whose payload is above `bytes`. 0 removes it. */
 void sim_host_limit_packets(struct sim_host *host, uint32_t bytes);

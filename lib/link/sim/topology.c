@@ -115,6 +115,13 @@ void sim_device_restore(struct sim_host *host, uint32_t device, enum sim_directi
     host->devices[checked_device(host, device)].cut &= ~(unsigned)direction;
 }
 
+void sim_device_kill(struct sim_host *host, uint32_t device)
+{
+    sim_device_cut(host, device, SIM_BOTH_WAYS);
+    host->devices[device].is_dead = true;
+    sim_host_wake(host);
+}
+
 void sim_spine_set_rate(struct sim *sim, uint32_t rail, uint32_t spine, uint64_t bits_per_second)
 {
     sim->spines[checked_spine(sim, rail, spine)].bits_per_second =

@@ -56,6 +56,9 @@ static bool exceeds(const struct sim_qp *qp, const char *name, uint32_t value, u
 
 static int enter_init(struct sim_qp *qp, const struct ibv_qp_attr *attributes)
 {
+    if (qp->is_spent)
+        return sim_refuse(qp->object.host, EINVAL, "used a QP again after RESET, which %s cannot do",
+                          qp->device->profile.name);
     if (attributes->port_num != SIM_PORT)
         return sim_refuse(qp->object.host, EINVAL, "put a QP on port %u, not 1", attributes->port_num);
     if (exceeds(qp, "pkey_index", attributes->pkey_index, SIM_PKEYS - 1))
@@ -141,6 +144,7 @@ static int enter(struct sim_qp *qp, const struct ibv_qp_attr *attributes)
     default:
         sim_late_writes_land(qp);
         sim_qp_reset(qp);
+        qp->is_spent = qp->device->profile.cannot_reuse_qps;
         return 0;
     }
 }
@@ -150,6 +154,8 @@ int sim_modify_qp(struct ibv_qp *verbs, struct ibv_qp_attr *attributes, int mask
     struct sim_qp *qp = sim_qp_of(verbs);
     struct sim_host *host = qp->object.host;
 
+    if (qp->device->is_dead)
+        return EIO;
     if (!(mask & IBV_QP_STATE))
         return sim_refuse(host, EINVAL, "modified a QP with an attribute mask that lacks IBV_QP_STATE");
 

@@ -119,14 +119,19 @@ static void connect_directly(struct verbs_link *link, struct verbs_channel *chan
 void verbs_connect(struct channel *base, const struct channel_address *remote,
                    const struct sockaddr_in6 *host, bool active)
 {
+    struct verbs_link *link = verbs_link_of(base->link);
     struct verbs_channel *channel = verbs_channel_of(base);
 
     (void)host;
     memcpy(&channel->remote, remote, sizeof channel->remote);
     channel->state = VERBS_CONNECTING;
 
-    if (!channel->local.cm_port || !channel->remote.cm_port)
-        connect_directly(verbs_link_of(base->link), channel);
+    if (link->device.loss)
+        verbs_fail(channel, "the device reported \"%s\"", link->device.loss);
+    else if (!channel->remote.qp_number)
+        verbs_fail(channel, "the peer's device has failed");
+    else if (!channel->local.cm_port || !channel->remote.cm_port)
+        connect_directly(link, channel);
     else if (active)
         verbs_cm_connect(channel);
 }

@@ -1,9 +1,13 @@
 #include "lib/link/verbs/device.h"
 
 #include "lib/base/error.h"
+#include "lib/base/numbers.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 plait_status fail_port(const struct port *port, const char *action)
 {
@@ -60,6 +64,44 @@ void device_close(struct device *device, const struct verbs_api *api)
         api->dealloc_pd(device->pd);
     if (device->context)
         api->close_device(device->context);
+}
+
+/* Once the kernel has removed a device, polling either descriptor returns at once, for ever. */
+void device_give_up(struct device *device, const char *reason)
+{
+    device->loss = reason;
+    if (device->context->async_fd < 0)
+        return;
+
+    int silent = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+
+    if (silent < 0)
+        return;
+
+    dup3(silent, device->context->async_fd, O_CLOEXEC);
+    dup3(silent, device->completion_channel->fd, O_CLOEXEC);
+    close(silent);
+}
+
+/* No attribute gives the limit. Most providers refuse a QP that asks for more, but hns grants less. */
+struct ibv_qp *device_create_inline_qp(const struct device *device, const struct verbs_api *api,
+                                       struct ibv_qp_init_attr *attributes)
+{
+    static const uint32_t limits[] = {220, 96, 48, 0};
+
+    for (size_t index = 0; index < LENGTH_OF(limits); index++) {
+        struct ibv_qp_init_attr attempt = *attributes;
+
+        attempt.cap.max_inline_data = limits[index];
+
+        struct ibv_qp *qp = api->create_qp(device->pd, &attempt);
+
+        if (qp) {
+            attributes->cap.max_inline_data = (uint32_t)smaller(attempt.cap.max_inline_data, limits[index]);
+            return qp;
+        }
+    }
+    return NULL;
 }
 
 void device_arm(const struct device *device, const struct verbs_api *api, struct ibv_cq *cq)

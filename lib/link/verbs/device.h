@@ -12,12 +12,22 @@ struct device {
     struct ibv_context *context;
     struct ibv_pd *pd;
     struct ibv_comp_channel *completion_channel;
+    /* Why the link has given it up for good, or NULL. Its channels then fail as they connect, and it takes
+     * memory without registering it, so that other rails can go on. */
+    const char *_Atomic loss;
 };
 
 /* `device` starts as zeros, and needs device_close even after a failure. */
 plait_status device_open(struct device *device, const struct verbs_api *api, const struct port *port,
                          struct ibv_device_attr *limits);
 void device_close(struct device *device, const struct verbs_api *api);
+
+/* Sets `loss`, to a string that lasts, and lets the device's descriptors wake nobody again. */
+void device_give_up(struct device *device, const char *reason);
+
+/* Makes a QP that takes as much inline data as is useful and possible, and leaves that in `attributes`. */
+struct ibv_qp *device_create_inline_qp(const struct device *device, const struct verbs_api *api,
+                                       struct ibv_qp_init_attr *attributes);
 
 /* Takes the completion channel's events, and asks `cq` for the next. */
 void device_arm(const struct device *device, const struct verbs_api *api, struct ibv_cq *cq);

@@ -59,6 +59,19 @@ static void complete(struct verbs_link *link, const struct ibv_wc *completion)
         verbs_receive_repost(link, channel, completion->wr_id);
 }
 
+/* Every QP needs the CQ and the SRQ, and what was under way gets no completion, not even an error. */
+static __attribute__((cold)) void give_up(struct verbs_link *link, const char *reason)
+{
+    if (link->device.loss)
+        return;
+
+    log_write(link->logger, LOG_ERROR, "%s reported \"%s\". See the kernel's log.", link->base.name, reason);
+    device_give_up(&link->device, reason);
+    list_for_each (node, &link->open)
+        verbs_fail(container_of(node, struct verbs_channel, node), "the device reported \"%s\"", reason);
+    verbs_flusher_give_up(link);
+}
+
 bool verbs_poll(struct link *base)
 {
     struct verbs_link *link = verbs_link_of(base);
@@ -71,12 +84,15 @@ bool verbs_poll(struct link *base)
         verbs_raise_pending(link);
 
     do {
-        count = ibv_poll_cq(link->cq, POLL_BATCH, completions);
+        count = link->device.loss ? 0 : ibv_poll_cq(link->cq, POLL_BATCH, completions);
         for (int index = 0; index < count; index++)
             complete(link, &completions[index]);
-        busy |= count > 0;
+        busy |= count != 0;
     } while (closing && count == POLL_BATCH);
 
+    /* mlx5 has then consumed completions that it does not return. */
+    if (count < 0)
+        give_up(link, ibv_event_type_str(IBV_EVENT_CQ_ERR));
     if (closing)
         busy |= verbs_advance_closing(link);
     return busy;
@@ -110,8 +126,6 @@ static void handle_qp_event(struct verbs_link *link, const struct ibv_async_even
 
 static void handle_device_event(struct verbs_link *link, const struct ibv_async_event *event)
 {
-    const char *text = ibv_event_type_str(event->event_type);
-
     switch (event->event_type) {
     case IBV_EVENT_QP_FATAL:
     case IBV_EVENT_QP_REQ_ERR:
@@ -122,10 +136,7 @@ static void handle_device_event(struct verbs_link *link, const struct ibv_async_
     case IBV_EVENT_DEVICE_FATAL:
     case IBV_EVENT_CQ_ERR:
     case IBV_EVENT_SRQ_ERR:
-        log_write(link->logger, LOG_ERROR, "%s reported \"%s\". See the kernel's log.", link->base.name,
-                  text);
-        list_for_each (node, &link->open)
-            verbs_fail(container_of(node, struct verbs_channel, node), "the device reported \"%s\"", text);
+        give_up(link, ibv_event_type_str(event->event_type));
         break;
     case IBV_EVENT_PORT_ERR:
         if (event->element.port_num == link->port.number)

@@ -13,15 +13,16 @@ void verbs_close(struct channel *base, bool quiet)
     bool was_connected = channel->state != VERBS_OPEN;
 
     /* After a failure the peer's QP may still be sending to this number. */
-    channel->reusable =
-        channel->listed_by_number && (!was_connected || (quiet && channel->state == VERBS_UP));
+    channel->reusable = link->reuses_qps && !link->device.loss && channel->listed_by_number &&
+                        (!was_connected || (quiet && channel->state == VERBS_UP));
     channel->state = VERBS_DRAINING;
     channel->deadline = 0;
     list_remove(&channel->pending);
     list_move_last(&link->closing, &channel->node);
     verbs_cm_forget(channel);
 
-    if (!was_connected)
+    /* A device that was given up reports nothing more, so destroying the QP is the whole fence. */
+    if (!was_connected || link->device.loss)
         return;
 
     if (link->api->modify_qp(channel->qp, &attributes, IBV_QP_STATE) != 0)
@@ -129,7 +130,7 @@ uint64_t verbs_check_deadlines(struct verbs_link *link, uint64_t now)
     }
 
     /* Not at once: after a break the next channel is only a moment away. */
-    if (link->channel_count || !verbs_receives_have_grown(link))
+    if (link->channel_count || link->device.loss || !verbs_receives_have_grown(link))
         link->shrink_due = 0;
     else if (has_expired(&link->shrink_due, now, SPARE_LIFE, &next))
         next = verbs_receives_shrink(link) ? next : now + SPARE_LIFE;

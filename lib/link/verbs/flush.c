@@ -13,6 +13,26 @@ enum {
     ATTEMPTS = 2 /* The first may only find that the QP broke while it was idle. */
 };
 
+static void destroy_qp(struct verbs_link *link)
+{
+    if (link->flusher.qp)
+        link->api->destroy_qp(link->flusher.qp);
+    link->flusher.qp = NULL;
+}
+
+static bool create_qp(struct verbs_link *link)
+{
+    struct ibv_qp_init_attr attributes = {
+        .send_cq = link->cq,
+        .recv_cq = link->cq,
+        .qp_type = IBV_QPT_RC,
+        .cap = {.max_send_wr = 1, .max_send_sge = 1, .max_recv_wr = 1, .max_recv_sge = 1},
+    };
+
+    link->flusher.qp = link->api->create_qp(link->device.pd, &attributes);
+    return link->flusher.qp;
+}
+
 static int connect_qp(struct verbs_link *link)
 {
     int error = verbs_init_qp(link, link->flusher.qp, IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE);
@@ -22,28 +42,20 @@ static int connect_qp(struct verbs_link *link)
 
 plait_status verbs_flusher_start(struct verbs_link *link)
 {
-    struct flusher *flusher = &link->flusher;
-    struct ibv_qp_init_attr attributes = {
-        .send_cq = link->cq,
-        .recv_cq = link->cq,
-        .qp_type = IBV_QPT_RC,
-        .cap = {.max_send_wr = 1, .max_send_sge = 1, .max_recv_wr = 1, .max_recv_sge = 1},
-    };
-    plait_status status = region_create(&link->base.registrar, (size_t)getpagesize(), 0, &flusher->sink);
+    plait_status status = region_create(&link->base.registrar, (size_t)getpagesize(), 0, &link->flusher.sink);
 
     if (status != PLAIT_OK)
         return status;
 
-    flusher->qp = link->api->create_qp(link->device.pd, &attributes);
-    if (flusher->qp)
+    if (create_qp(link))
         errno = connect_qp(link);
-    return flusher->qp && !errno ? PLAIT_OK : fail_port(&link->port, "set up the QP that flushes GPU memory");
+    return link->flusher.qp && !errno ? PLAIT_OK
+                                      : fail_port(&link->port, "set up the QP that flushes GPU memory");
 }
 
 void verbs_flusher_stop(struct verbs_link *link)
 {
-    if (link->flusher.qp)
-        link->api->destroy_qp(link->flusher.qp);
+    destroy_qp(link);
     if (link->flusher.sink.base)
         region_destroy(&link->base.registrar, 0, &link->flusher.sink);
 }
@@ -79,10 +91,27 @@ static int post(const struct verbs_link *link, const struct rail_flush *part)
     return ibv_post_send(flusher->qp, &request, &refused);
 }
 
-static int reconnect(struct verbs_link *link)
+/* Keeps the QP where it can, since the device may refuse another. Returns 0 or an errno. */
+static int reset_qp(struct verbs_link *link)
 {
     struct ibv_qp_attr attributes = {.qp_state = IBV_QPS_RESET};
-    int error = link->api->modify_qp(link->flusher.qp, &attributes, IBV_QP_STATE);
+
+    if (link->device.loss)
+        return ENODEV;
+    if (link->reuses_qps)
+        return link->api->modify_qp(link->flusher.qp, &attributes, IBV_QP_STATE);
+
+    destroy_qp(link);
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        if (create_qp(link))
+            return 0;
+    }
+    return ENOMEM;
+}
+
+static int reconnect(struct verbs_link *link)
+{
+    int error = reset_qp(link);
 
     if (!error)
         error = connect_qp(link);
@@ -121,6 +150,13 @@ static void start_first(struct verbs_link *link)
             return;
         note_failure(link, strerror(error));
     }
+}
+
+void verbs_flusher_give_up(struct verbs_link *link)
+{
+    destroy_qp(link);
+    link->flusher.is_broken = true;
+    start_first(link);
 }
 
 static void enqueue(struct verbs_link *link, struct link_flush *whole, const struct region *region,

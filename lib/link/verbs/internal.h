@@ -45,8 +45,8 @@ enum {
 struct verbs_address {
     union ibv_gid gid;
     struct in6_addr cm_ip;
-    uint64_t cookie; /* Names the channel in an rdma_cm request. */
-    uint32_t qp_number;
+    uint64_t cookie;    /* Names the channel in an rdma_cm request. */
+    uint32_t qp_number; /* 0 if this end's device is lost. */
     uint32_t first_psn;
     uint16_t lid;
     uint16_t cm_port; /* 0 if this end does not offer rdma_cm. */
@@ -139,6 +139,7 @@ struct verbs_link {
     const struct logger *logger;
     struct port port;
     struct device device;
+    bool reuses_qps;
     uint64_t random;
 
     struct rdma_event_channel *cm_events;
@@ -181,7 +182,7 @@ static inline uint64_t work_id(enum work_kind kind, uint32_t number)
 }
 
 /* queue_pair.c */
-struct ibv_qp *verbs_create_qp(struct verbs_link *link, uint32_t inline_bytes);
+struct ibv_qp_init_attr verbs_qp_attributes(const struct verbs_link *link);
 /* Returns 0 or an errno. */
 int verbs_init_qp(const struct verbs_link *link, struct ibv_qp *qp, unsigned access);
 struct channel *verbs_open(struct link *base, void *owner, struct channel_wish wish);
@@ -205,6 +206,8 @@ int verbs_loop_qp(struct verbs_link *link, struct ibv_qp *qp);
 /* flush.c */
 plait_status verbs_flusher_start(struct verbs_link *link);
 void verbs_flusher_stop(struct verbs_link *link);
+/* Call it when the device is lost: what is under way will never complete. */
+void verbs_flusher_give_up(struct verbs_link *link);
 bool verbs_flush(struct link *base, struct link_flush *flush, const struct region *region,
                  const void *address);
 void verbs_copy(struct link *base, struct link_flush *copy, const struct region *to_region, void *to,

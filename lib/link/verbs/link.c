@@ -18,6 +18,8 @@ enum {
     /* Its one queue serves every QP at a CPU's pace. More would wait past the timeout, and all be sent again.
      */
     SOFT_ROCE_SENDS = 256,
+    MELLANOX_VENDOR = 0x02c9,
+    BROADCOM_VENDOR = 0x14e4,
 };
 
 static int access_to(const struct region *region, bool remotely_writable)
@@ -33,6 +35,11 @@ static int access_to(const struct region *region, bool remotely_writable)
 static int enrol(struct registrar *registrar, struct region *region, bool remotely_writable)
 {
     struct verbs_link *link = container_of(registrar, struct verbs_link, base.registrar);
+
+    region->registration = NULL;
+    if (link->device.loss)
+        return 0;
+
     int access = access_to(region, remotely_writable);
     struct ibv_mr *mr = region->is_dmabuf
                             ? link->api->reg_dmabuf_mr(link->device.pd, region->dmabuf_offset, region->size,
@@ -147,21 +154,29 @@ static uint32_t choose_sizes(struct verbs_link *link, const struct ibv_device_at
     return link->sends_max + (uint32_t)receives + flushes;
 }
 
-/* No attribute gives the inline limit: only creating a QP shows it. */
 static plait_status find_inline_limit(struct verbs_link *link)
 {
-    static const uint32_t limits[] = {220, 96, 48, 0};
+    struct ibv_qp_init_attr attributes = verbs_qp_attributes(link);
+    struct ibv_qp *qp = device_create_inline_qp(&link->device, link->api, &attributes);
 
-    for (size_t index = 0; index < LENGTH_OF(limits); index++) {
-        struct ibv_qp *qp = verbs_create_qp(link, limits[index]);
+    if (!qp)
+        return fail_port(&link->port, "create a queue pair");
 
-        if (qp) {
-            link->api->destroy_qp(qp);
-            link->base.inline_max = limits[index];
-            return PLAIT_OK;
-        }
-    }
-    return fail_port(&link->port, "create a queue pair");
+    link->api->destroy_qp(qp);
+    link->base.inline_max = attributes.cap.max_inline_data;
+    return PLAIT_OK;
+}
+
+static void allow_for_provider(struct verbs_link *link, struct ibv_device_attr *device)
+{
+    /* No error tells of a RESET that did not work. irdma stays in the error state, and bnxt_re before
+     * rdma-core 47 goes on flushing whatever is posted. */
+    link->reuses_qps = link->port.fabric == FABRIC_SOFT_ROCE || device->vendor_id == MELLANOX_VENDOR;
+
+    /* Before rdma-core 64, polling flushes the own receive queue of every QP in error, and crashes if it has
+     * none. Later versions still drop the completion of a shared receive that was flushed. */
+    if (device->vendor_id == BROADCOM_VENDOR)
+        device->max_srq = 0;
 }
 
 static plait_status create_queues(struct verbs_link *link)
@@ -172,6 +187,8 @@ static plait_status create_queues(struct verbs_link *link)
 
     if (status != PLAIT_OK)
         return status;
+
+    allow_for_provider(link, &device);
 
     uint32_t entries = choose_sizes(link, &device);
 

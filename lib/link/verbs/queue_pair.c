@@ -9,9 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct ibv_qp *verbs_create_qp(struct verbs_link *link, uint32_t inline_bytes)
+struct ibv_qp_init_attr verbs_qp_attributes(const struct verbs_link *link)
 {
-    struct ibv_qp_init_attr attributes = {
+    return (struct ibv_qp_init_attr){
         .send_cq = link->cq,
         .recv_cq = link->cq,
         .srq = link->srq,
@@ -20,10 +20,8 @@ struct ibv_qp *verbs_create_qp(struct verbs_link *link, uint32_t inline_bytes)
                 .max_send_sge = 1,
                 .max_recv_wr = link->own_receive_count,
                 .max_recv_sge = link->srq ? 0 : 1,
-                .max_inline_data = inline_bytes},
+                .max_inline_data = link->base.inline_max},
     };
-
-    return link->api->create_qp(link->device.pd, &attributes);
 }
 
 struct channel *verbs_open(struct link *base, void *owner, struct channel_wish wish)
@@ -71,9 +69,13 @@ plait_status verbs_prepare(struct channel *base)
 {
     struct verbs_link *link = verbs_link_of(base->link);
     struct verbs_channel *channel = verbs_channel_of(base);
+    struct ibv_qp_init_attr attributes = verbs_qp_attributes(link);
+
+    if (link->device.loss)
+        return PLAIT_OK;
 
     if (!channel->qp)
-        channel->qp = verbs_create_qp(link, link->base.inline_max);
+        channel->qp = link->api->create_qp(link->device.pd, &attributes);
     if (!channel->qp)
         return fail(PLAIT_ERROR_RESOURCE, "%s refused a queue pair: %s.", link->base.name, strerror(errno));
 
@@ -107,6 +109,10 @@ void verbs_describe(struct channel *base, struct channel_address *out)
     struct verbs_channel *channel = verbs_channel_of(base);
     struct verbs_address *local = &channel->local;
 
+    memset(out, 0, sizeof *out);
+    if (link->device.loss)
+        return;
+
     if (!channel->listed_by_number)
         table_insert(&link->channels_by_number, &channel->by_number, channel->qp->qp_num);
     channel->listed_by_number = true;
@@ -114,7 +120,6 @@ void verbs_describe(struct channel *base, struct channel_address *out)
 
     verbs_fill_address(link, channel->qp, local);
     local->is_slow = channel->is_slow;
-    memset(out, 0, sizeof *out);
     memcpy(out, local, sizeof *local);
 }
 

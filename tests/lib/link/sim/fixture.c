@@ -1,5 +1,7 @@
 #include "tests/lib/link/sim/fixture.h"
 
+#include "lib/link/sim/device.h"
+
 static void choose_gid(struct end *end)
 {
     for (int index = 0; index < end->port.gid_tbl_len; index++) {
@@ -37,7 +39,7 @@ void end_open_device(struct end *end, struct sim *sim, struct sim_host *host, ui
     end->mr = end->api->reg_mr(end->pd, end->memory, MEMORY_BYTES, FULL_ACCESS);
     ck_assert(end->cq && end->mr);
 
-    if (end->device.max_srq > 0) {
+    if (end->device.max_srq > 0 && !sim_device_of(end->context)->profile.crashes_with_srq) {
         struct ibv_srq_init_attr wanted = {.attr = {.max_wr = CQ_ENTRIES / 2, .max_sge = 2}};
 
         end->srq = end->api->create_srq(end->pd, &wanted);

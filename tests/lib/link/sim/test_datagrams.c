@@ -25,7 +25,8 @@ START_TEST(a_full_datagram_lands_after_the_grh)
 
     struct ibv_wc completion = expect_completion(&pair.receiver, 7, IBV_WC_SUCCESS);
 
-    ck_assert_uint_eq(completion.byte_len, GRH_BYTES + length);
+    ck_assert_uint_eq(completion.byte_len & 0x3fff, GRH_BYTES + length);
+    ck_assert_int_eq(completion.byte_len > 0x3fff, profile->soils_datagram_lengths);
     ck_assert_uint_eq(completion.src_qp, pair.sender.qp->qp_num);
     ck_assert_uint_eq(completion.wc_flags, profile->infiniband ? 0 : IBV_WC_GRH);
     ck_assert_mem_eq(pair.receiver.memory + GRH_BYTES, pair.sender.memory, length);

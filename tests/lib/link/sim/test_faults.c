@@ -7,7 +7,7 @@ enum {
     MESSAGE_MAX = 60000
 };
 
-START_TEST(a_broken_qp_flushes_and_works_again_after_a_reset)
+START_TEST(a_broken_qp_flushes_and_may_work_again_after_a_reset)
 {
     struct pair pair = pair_connect(sim_profile_at(_i));
 
@@ -20,6 +20,15 @@ START_TEST(a_broken_qp_flushes_and_works_again_after_a_reset)
 
     set_state(&pair.sender, IBV_QPS_RESET);
     set_state(&pair.receiver, IBV_QPS_RESET);
+    if (sim_profile_at(_i)->cannot_reuse_qps) {
+        struct ibv_qp_attr initial = {.qp_state = IBV_QPS_INIT, .port_num = 1};
+        int mask = IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS;
+
+        ck_assert_int_eq(pair.sender.api->modify_qp(pair.sender.qp, &initial, mask), EINVAL);
+        expect_violation(&pair, "again after RESET");
+        return;
+    }
+
     connect_ends(&pair.sender, &pair.receiver, 5000);
     post_write(&pair.sender, &pair.receiver, 0, 8);
     expect_completion(&pair.sender, 0, IBV_WC_SUCCESS);
@@ -196,7 +205,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, a_broken_qp_flushes_and_works_again_after_a_reset, 0, SIM_PROFILES);
+    tcase_add_loop_test(tests, a_broken_qp_flushes_and_may_work_again_after_a_reset, 0, SIM_PROFILES);
     tcase_add_loop_test(tests, a_cut_fails_a_send_that_may_have_arrived, 0, 4 * SIM_PROFILES);
     tcase_add_loop_test(tests, a_cut_leaves_a_write_half_done_unless_it_heals, 0, 2 * SIM_PROFILES);
     tcase_add_loop_test(tests, seven_retries_never_run_out_on_soft_roce, 0, SIM_PROFILES);

@@ -90,6 +90,24 @@ START_TEST(a_reset_before_the_last_wqe_event_loses_a_receive)
 }
 END_TEST
 
+START_TEST(err_with_an_srq_is_a_violation_where_it_crashes)
+{
+    struct sim_profile profile = *sim_profile_at(0);
+
+    profile.crashes_with_srq = true;
+
+    struct pair pair = pair_open(&profile, NULL);
+    struct ibv_srq_init_attr shared = {.attr = {.max_wr = 1, .max_sge = 1}};
+
+    destroy_or_reset(&pair.sender, true);
+    pair.sender.srq = pair.sender.api->create_srq(pair.sender.pd, &shared);
+    pair.sender.qp = add_qp(&pair.sender);
+    connect_ends(&pair.sender, &pair.receiver, 1);
+    set_state(&pair.sender, IBV_QPS_ERR);
+    expect_violation(&pair, "with an SRQ in ERR");
+}
+END_TEST
+
 static void post_in_error(struct pair *pair, const struct sim_profile *profile)
 {
     ck_assert_int_eq(post_send(&pair->sender, 1, 0, 0, 0), profile->refuses_sends_in_error ? EINVAL : 0);
@@ -126,7 +144,11 @@ END_TEST
 /* Leaves a WRITE on its way from a connection whose QPs have both been reset. */
 static struct pair pair_with_stale_write(const struct sim_profile *profile)
 {
-    struct pair pair = pair_open(profile, NULL);
+    struct sim_profile reusing = *profile;
+
+    reusing.cannot_reuse_qps = false;
+
+    struct pair pair = pair_open(&reusing, NULL);
 
     connect_ends(&pair.sender, &pair.receiver, 100);
     fill(&pair.sender, 0, 2);
@@ -251,6 +273,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_post_that_races_with_an_error_is_not, 0, SIM_PROFILES);
     tcase_add_loop_test(tests, stale_traffic_lands_only_if_the_psn_is_used_again, 0, SIM_PROFILES);
     tcase_add_loop_test(tests, a_qp_hears_only_its_peer, 0, SIM_PROFILES);
+    tcase_add_test(tests, err_with_an_srq_is_a_violation_where_it_crashes);
     tcase_add_test(tests, a_qp_number_comes_back_at_once);
     tcase_add_test(tests, an_event_that_was_read_must_be_acknowledged_once);
     tcase_add_test(tests, objects_in_use_cannot_be_destroyed);

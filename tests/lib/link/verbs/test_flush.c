@@ -279,6 +279,27 @@ START_TEST(a_rail_that_cannot_read_is_waited_out_once)
 }
 END_TEST
 
+START_TEST(a_flush_ends_though_its_nic_dies)
+{
+    struct link_flush flush;
+
+    start(sim_profile_at(0), true);
+    write_on(0, 1);
+
+    struct link *link = receiver.link;
+
+    ck_assert(begin_flush(link, &flush));
+    sim_device_kill(receiver.host, 0);
+
+    uint64_t due = link->ops->service(link, sim_now(sim));
+
+    ck_assert_uint_eq(due, sim_now(sim) + VERBS_SETTLING_TIME);
+    link->ops->service(link, due);
+    ck_assert_int_eq(flushes, 1);
+    stop();
+}
+END_TEST
+
 /* In three WRITEs. With `_i` the rail gives up. */
 START_TEST(a_copy_within_the_process_is_flushed_like_any_write)
 {
@@ -340,5 +361,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_rail_that_cannot_read_is_waited_out_once, 0, 2);
     tcase_add_loop_test(tests, a_copy_within_the_process_is_flushed_like_any_write, 0, 2);
     tcase_add_test(tests, without_peer_memory_the_address_alone_is_refused);
+    tcase_add_test(tests, a_flush_ends_though_its_nic_dies);
     tcase_add_test(tests, the_cpu_cannot_touch_it);
 }
