@@ -1,7 +1,7 @@
 /* Bad datagrams, dead paths and a device that refuses. */
 #include "tests/lib/link/datagram/bed.h"
 
-enum flaw {
+enum damage {
     SHORTER_THAN_A_HEADER,
     TRUNCATED,
     OTHER_VERSION,
@@ -25,7 +25,7 @@ struct copy {
 };
 
 static struct copy last_segment;
-static enum flaw flaw;
+static enum damage flaw;
 static uint64_t injected;
 
 static void inject(struct copy *copy)
@@ -93,7 +93,7 @@ static bool precede_with_flawed_copy(void *unused, const struct sim_datagram *da
 
 START_TEST(a_flawed_datagram_is_dropped_and_counted)
 {
-    flaw = (enum flaw)_i;
+    flaw = (enum damage)_i;
     injected = 0;
     bed_configure("mlx5");
     bed_start(2);
