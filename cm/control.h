@@ -15,6 +15,7 @@ enum control_kind {
     CONTROL_DIAL,
     CONTROL_COUNCIL,
     CONTROL_FAREWELL,
+    CONTROL_CLOCK,
     CONTROL_KINDS
 };
 

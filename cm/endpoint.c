@@ -63,8 +63,7 @@ plait_status endpoint_open(const char *host, struct process_name *name, int *end
     return PLAIT_OK;
 }
 
-void endpoint_transmit(int endpoint, const struct process_name *to, const struct control_message *message,
-                       size_t bytes)
+void endpoint_transmit(int endpoint, const struct process_name *to, const void *message, size_t bytes)
 {
     struct sockaddr_in6 address = {.sin6_family = AF_INET6, .sin6_addr = to->ip, .sin6_port = to->port};
     struct sockaddr_storage native;
@@ -77,7 +76,7 @@ void endpoint_transmit(int endpoint, const struct process_name *to, const struct
     }
 }
 
-bool endpoint_receive(int endpoint, struct control_message *message, size_t *bytes)
+bool endpoint_receive(int endpoint, struct control_message *message, size_t *bytes, struct sockaddr_in6 *from)
 {
     struct sockaddr_storage source;
     socklen_t length = sizeof source;
@@ -87,7 +86,9 @@ bool endpoint_receive(int endpoint, struct control_message *message, size_t *byt
     if (received < 0)
         return false;
 
-    message->header.from.ip = inet_mapped((struct sockaddr *)&source).sin6_addr;
+    *from = inet_mapped((struct sockaddr *)&source);
+    if (received >= (ssize_t)sizeof message->header && message->header.version == WIRE_VERSION)
+        message->header.from.ip = from->sin6_addr;
     *bytes = (size_t)received;
     return true;
 }

@@ -7,7 +7,7 @@
 
 /* Changes with any change to what travels between processes. Ranks with different ones refuse each other. */
 enum {
-    WIRE_VERSION = 2
+    WIRE_VERSION = 3
 };
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the wire format is little-endian");

@@ -68,3 +68,22 @@ const char *call_describe(const struct signature *signature, char text[CALL_TEXT
                 signature->algorithm & SIGNATURE_REPRODUCIBLE ? ", reproducibly" : "");
     return text;
 }
+
+const char *call_name(const struct signature *signature)
+{
+    return signature->call && signature->call < CALLS ? shapes[signature->call].name : "unknown";
+}
+
+const char *message_describe(const struct signature *signature, bool is_send, int peer, int tag,
+                             char text[CALL_TEXT_MAX])
+{
+    char *end = text + sprintf(text, "%s(count %" PRIu64 ", %s, %s ", is_send ? "send" : "recv",
+                               signature->count, type_name(signature->type), is_send ? "to" : "from");
+
+    end += peer < 0 ? sprintf(end, "any rank") : sprintf(end, "rank %d", peer);
+    if (tag < 0)
+        sprintf(end, ", any tag)");
+    else
+        sprintf(end, ", tag %d)", tag);
+    return text;
+}

@@ -57,6 +57,12 @@ extern const struct shape shapes[CALLS];
 /* The signature may have come from the wire. */
 const char *call_describe(const struct signature *signature, char text[CALL_TEXT_MAX]);
 
+const char *call_name(const struct signature *signature);
+
+/* A negative `peer` or `tag` stands for any. */
+const char *message_describe(const struct signature *signature, bool is_send, int peer, int tag,
+                             char text[CALL_TEXT_MAX]);
+
 /* Only such a call can end on one rank before another has entered it. */
 static inline bool call_has_root(unsigned call)
 {

@@ -3,6 +3,7 @@
 #include "coll/board/setup.h"
 #include "coll/lanes.h"
 #include "coll/overlay/overlay.h"
+#include "coll/tracing.h"
 
 /* Integers, minima and maxima have the same bits in any order. */
 static inline bool must_keep_order(const struct team *team, const struct collective *collective)
@@ -44,11 +45,23 @@ static inline void finish(struct team *team)
         collective->then(team);
 }
 
-/* Returns whether it is over already. */
-static inline bool run_first(struct team *team)
+static __attribute__((cold, noinline)) void precede(struct team *team)
 {
     if (team->wants_board && team->status == PLAIT_OK)
         board_setup_begin(team);
+
+    struct collective *collective = collective_in(team->collectives.next);
+
+    if (team->is_traced)
+        tracing_begin(&collective->request, collective->then ? TRACE_SETUP : TRACE_COLLECTIVE);
+}
+
+/* Returns whether it is over already. */
+static inline bool run_first(struct team *team)
+{
+    /* The two flags lie side by side, so this is one test. */
+    if (team->wants_board || team->is_traced)
+        precede(team);
 
     struct collective *collective = collective_in(team->collectives.next);
 

@@ -1,6 +1,7 @@
 #include "coll/mailbox.h"
 
 #include "coll/collective.h"
+#include "coll/tracing.h"
 #include "lib/base/error.h"
 #include "qp/stash.h"
 
@@ -57,6 +58,8 @@ static void finish_send(struct transfer *transfer)
 void mailbox_send(struct team *team, struct letter *letter)
 {
     request_begin(&letter->request, team, &team->sends);
+    if (team->is_traced)
+        tracing_begin(&letter->request, TRACE_SEND);
 
     struct stream *stream = team->status == PLAIT_OK ? team_stream(team, letter->peer) : NULL;
 
@@ -141,6 +144,8 @@ static bool match(struct team *team, struct letter *letter, struct stashed *mess
 void mailbox_receive(struct team *team, struct letter *letter)
 {
     request_begin(&letter->request, team, &team->receives);
+    if (team->is_traced)
+        tracing_begin(&letter->request, TRACE_RECEIVE);
     if (team->status != PLAIT_OK) {
         request_finish(&letter->request, team->status);
         return;

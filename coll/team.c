@@ -6,6 +6,7 @@
 #include "coll/lanes.h"
 #include "coll/mailbox.h"
 #include "coll/overlay/overlay.h"
+#include "coll/tracing.h"
 #include "coll/watch.h"
 #include "lib/base/error.h"
 
@@ -58,6 +59,7 @@ plait_status team_open(struct team *team, struct league *league, const struct te
         .algorithm = (enum algorithm_name)settings->algo,
         .scale = 1,
         .is_reproducible = settings->reproducible,
+        .is_traced = league->engine->trace,
         .roster = options->roster,
         .job_ranks = options->job_ranks,
         .timeout = (uint64_t)settings->timeout,
@@ -135,6 +137,8 @@ void team_break_quietly(struct team *team, plait_status status)
 
     team->status = status;
     team->error = strdup(plait_last_error());
+    if (team->is_traced)
+        tracing_note_failure(team);
 
     if (team->board)
         rounds_withdraw(team->board);

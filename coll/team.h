@@ -69,7 +69,8 @@ struct team {
     enum algorithm_name algorithm;
     double scale;
     bool is_reproducible;
-    bool wants_board;  /* Its ranks have yet to try for one. */
+    bool wants_board; /* Its ranks have yet to try for one. */
+    bool is_traced;
     bool is_anonymous; /* It is a stream between two processes, which have no ranks to be named by. */
     bool is_exiting;   /* It is broken only to cancel its requests, which is no reason for others to fail. */
     struct list collectives; /* The first one is running. */
@@ -105,9 +106,12 @@ struct team {
 struct request {
     struct list node;
     struct team *team;
-    uint64_t seen_at; /* When the watch first found it pending. */
+    uint64_t seen_at;  /* When the watch first found it pending. */
+    uint64_t began_at; /* This and `trace_kind` are set only if it is traced. */
     plait_status status;
     bool done;
+    bool is_traced;
+    uint8_t trace_kind;
 };
 
 struct team_options {
@@ -207,10 +211,14 @@ static inline void request_begin(struct request *request, struct team *team, str
     request->team = team;
     request->seen_at = 0;
     request->done = false;
+    request->is_traced = false;
     list_append(queue, &request->node);
     team->league->pending++;
     team_watch(team);
 }
+
+/* tracing.c */
+void tracing_end(const struct request *request) __attribute__((cold));
 
 static inline void request_finish(struct request *request, plait_status status)
 {
@@ -221,6 +229,8 @@ static inline void request_finish(struct request *request, plait_status status)
     request->done = true;
     league->pending--;
     league->finished++;
+    if (request->is_traced)
+        tracing_end(request);
 }
 
 #endif

@@ -1,6 +1,7 @@
 /* Who holds a link's limited slots. A full pool never just waits: for each connection that needs a slot it
  * evicts one that is up, or withdraws an attempt that has a later ticket or a silent peer. */
 #include "qp/connection.h"
+#include "qp/trace.h"
 
 #define TURN_LEAST (20 * MILLISECOND)
 #define TURN_MOST (2 * SECOND)
@@ -277,6 +278,7 @@ static bool make_room(const struct connection *waiter, const struct context *spo
     if (!victim)
         victim = choose_victim(waiter, sponsor);
     if (victim && victim->state == CONNECTION_UP) {
+        trace_connection(victim, TRACE_EVICTION, "");
         count(engine_of(victim), victim->sponsor, COUNTER_EVICTIONS, 1);
         connection_drain(victim);
     } else if (victim) {

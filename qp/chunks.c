@@ -3,6 +3,7 @@
 #include "qp/direct.h"
 #include "qp/stash.h"
 #include "qp/supply.h"
+#include "qp/trace.h"
 #include "qp/transfer.h"
 
 /* What one step is about to send. */
@@ -254,6 +255,7 @@ static void move_past(struct connection *connection, const struct chunk *chunk)
         stashed_free(chunk->source);
 
     transfer->moved += chunk->length;
+    trace_chunk(connection, transfer, chunk->length);
     connection_count_chunk(connection, chunk->length);
     count(engine_of(connection), stream->context, COUNTER_BYTES_SENT, fresh_bytes(chunk));
     transfer->returned -= smaller(chunk->length, transfer->returned);

@@ -5,6 +5,7 @@
 #include "qp/credits.h"
 #include "qp/fallback.h"
 #include "qp/slowness.h"
+#include "qp/trace.h"
 
 #include <stdio.h>
 
@@ -267,6 +268,7 @@ void connection_become_up(struct connection *connection)
     connection->used = true;
     budget_end_attempt(connection);
     engine->needs_admission = true;
+    trace_connection(connection, TRACE_CONNECT, "");
     count(engine, context_find(engine, connection->sponsor_id), COUNTER_CONNECTS, 1);
     log_write(engine->environment.logger, LOG_DEBUG, "Connected to %s over %s.",
               peer_title(connection->peer, title), connection->carrier->link->name);

@@ -2,26 +2,31 @@
 #ifndef PLAIT_QP_COUNTERS_H
 #define PLAIT_QP_COUNTERS_H
 
-#define COUNTER_LIST(ENTRY)                                                                                  \
-    ENTRY(QPS, "qps")                                                                                        \
-    ENTRY(PEAK_QPS, "peak_qps")                                                                              \
-    ENTRY(QP_BUDGET, "qp_budget")                                                                            \
-    ENTRY(CONNECTS, "connects")                                                                              \
-    ENTRY(EVICTIONS, "evictions")                                                                            \
-    ENTRY(QP_WAITS, "qp_waits")                                                                              \
-    ENTRY(PATHS, "paths")                                                                                    \
-    ENTRY(REDRAWS, "redraws")                                                                                \
-    ENTRY(FALLBACKS, "fallbacks")                                                                            \
-    ENTRY(BREAKS, "breaks")                                                                                  \
-    ENTRY(REPLAYS, "replays")                                                                                \
-    ENTRY(RESENT, "resent")                                                                                  \
-    ENTRY(BYTES_SENT, "bytes_sent")                                                                          \
-    ENTRY(BYTES_RECEIVED, "bytes_received")                                                                  \
-    ENTRY(ZERO_COPY_BYTES, "zero_copy_bytes")                                                                \
-    ENTRY(BUFFER_BYTES, "buffer_bytes")                                                                      \
-    ENTRY(DROPPED, "dropped")
+enum counter_kind {
+    TOTAL, /* It only rises. */
+    LEVEL
+};
 
-#define COUNTER_ENUMERATOR(name, text) COUNTER_##name,
+#define COUNTER_LIST(ENTRY)                                                                                  \
+    ENTRY(QPS, "qps", LEVEL, "QPs in use.")                                                                  \
+    ENTRY(PEAK_QPS, "peak_qps", LEVEL, "The most QPs that have been in use at once.")                        \
+    ENTRY(QP_BUDGET, "qp_budget", LEVEL, "The most QPs that there can be.")                                  \
+    ENTRY(CONNECTS, "connects", TOTAL, "Connections made.")                                                  \
+    ENTRY(EVICTIONS, "evictions", TOTAL, "Connections closed to make room.")                                 \
+    ENTRY(QP_WAITS, "qp_waits", TOTAL, "Connections that had to wait for a QP.")                             \
+    ENTRY(PATHS, "paths", LEVEL, "Extra paths in use.")                                                      \
+    ENTRY(REDRAWS, "redraws", TOTAL, "Paths closed to be drawn again.")                                      \
+    ENTRY(FALLBACKS, "fallbacks", TOTAL, "Times that datagrams took the place of RC.")                       \
+    ENTRY(BREAKS, "breaks", TOTAL, "Connections that failed.")                                               \
+    ENTRY(REPLAYS, "replays", TOTAL, "Packets sent again after a connection ended.")                         \
+    ENTRY(RESENT, "resent", TOTAL, "Datagrams sent again after a loss.")                                     \
+    ENTRY(BYTES_SENT, "bytes_sent", TOTAL, "Payload sent.")                                                  \
+    ENTRY(BYTES_RECEIVED, "bytes_received", TOTAL, "Payload received.")                                      \
+    ENTRY(ZERO_COPY_BYTES, "zero_copy_bytes", TOTAL, "Payload moved without a copy.")                        \
+    ENTRY(BUFFER_BYTES, "buffer_bytes", LEVEL, "Memory in the buffers of the links.")                        \
+    ENTRY(DROPPED, "dropped", TOTAL, "Strangers, duplicates and stale datagrams.")
+
+#define COUNTER_ENUMERATOR(name, text, kind, meaning) COUNTER_##name,
 
 enum counter {
     COUNTER_LIST(COUNTER_ENUMERATOR) COUNTERS

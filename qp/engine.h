@@ -138,6 +138,7 @@ struct engine {
     struct recycler spare_copies;
     struct recycler spare_landings;
     struct recycler spare_stash[STASH_CLASSES];
+    struct trace *trace; /* NULL unless PLAIT_TRACE is set. */
     struct engine_environment environment;
 };
 

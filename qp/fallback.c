@@ -1,4 +1,5 @@
 #include "qp/fallback.h"
+#include "qp/trace.h"
 
 #define FIRST_ABSENCE (10 * SECOND)
 #define LOSS_MEMORY (10 * SECOND)
@@ -77,6 +78,7 @@ void fallback_announce(const struct connection *lead)
     if (lead->carrier->link->kind != LINK_DATAGRAM || !fallback_is_possible(lead->peer))
         return;
 
+    trace_connection(lead, TRACE_FAILOVER, "datagrams take the place of RC");
     count(engine, context_find(engine, lead->sponsor_id), COUNTER_FALLBACKS, 1);
     log_write(engine->environment.logger, fallback->is_lossy && fallback->absences == 1 ? LOG_WARN : LOG_INFO,
               "Using datagrams for %s: %s. Nothing is lost.", peer_title(lead->peer, title),

@@ -2,6 +2,7 @@
 #include "lib/memory/ordered.h"
 #include "qp/landing.h"
 #include "qp/stash.h"
+#include "qp/trace.h"
 #include "qp/transfer.h"
 
 static inline void apply(const struct transfer *transfer, uint64_t offset, const void *chunk, uint32_t length)
@@ -147,6 +148,7 @@ enum packet_verdict receive_data(struct connection *connection, const struct pac
     if (!transfer || !is_new_chunk(transfer, offset, length))
         return PACKET_TAKEN;
 
+    trace_chunk(connection, transfer, length);
     connection_count_chunk(connection, length);
     transit_note_arrival(connection);
 
@@ -173,6 +175,7 @@ void receive_written(struct connection *connection, uint32_t immediate, uint32_t
     if (!transfer->open || !is_new_chunk(transfer, offset, length))
         return;
 
+    trace_chunk(connection, transfer, length);
     connection_count_chunk(connection, length);
     transit_note_arrival(connection);
     if (landing->buffer) {

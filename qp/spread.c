@@ -2,6 +2,7 @@
  * their connects never cross. */
 #include "qp/connection.h"
 #include "qp/pairing.h"
+#include "qp/trace.h"
 
 #define PROOF_LIMIT SECOND
 #define FIRST_REDRAW (2 * SECOND)
@@ -116,6 +117,7 @@ static void redraw_worst(struct connection *lead, uint64_t now)
         return;
 
     count(engine_of(lead), context_find(engine_of(lead), lead->sponsor_id), COUNTER_REDRAWS, 1);
+    trace_connection(worst, TRACE_REDRAW, "");
     connection_drain(worst);
     spread->redraw_due =
         now + (FIRST_REDRAW << smaller(spread->redraws / (1 + spread->count), DOUBLINGS_MOST));

@@ -5,6 +5,7 @@
 #include "qp/landing.h"
 #include "qp/outbox.h"
 #include "qp/pairing.h"
+#include "qp/trace.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -177,6 +178,8 @@ static void settle(struct connection *connection)
     /* Or two routes that take turns on a dead path would each be evicted before it had time to fail. */
     if (connection->left_drain_unfinished && stuck_bytes && !connection->proven && !*connection->failure)
         snprintf(connection->failure, sizeof connection->failure, "nothing arrived before its turn was over");
+    if (*connection->failure && !peer->lost)
+        trace_connection(connection, TRACE_FAILOVER, connection->failure);
     if (*connection->failure)
         pairing_move_on(connection);
     if (connection->is_extra && *connection->failure)

@@ -3,6 +3,8 @@
 #include "cm/endpoint.h"
 #include "lib/base/numbers.h"
 #include "runtime/driver.h"
+#include "runtime/status/desk.h"
+#include "runtime/status/service.h"
 
 #define SHORTEST_PARK MILLISECOND
 #define LONGEST_PARK (16 * MILLISECOND)
@@ -15,6 +17,7 @@ enum {
 enum {
     BELL,
     ENDPOINT,
+    DOOR,
     FIRST_LINK,
     DESCRIPTORS_MAX = FIRST_LINK + 2 * LINK_KINDS
 };
@@ -27,16 +30,32 @@ struct background {
     nfds_t service_count; /* The descriptors that are always watched. */
 };
 
-static bool read_endpoint(struct driver *driver, short events)
+/* Returns how many there were, leaving out questions, which change nothing. */
+static int read_datagrams(struct driver *driver, int socket)
 {
     struct engine *engine = &driver->runtime.engine;
     struct control_message message;
+    struct sockaddr_in6 source;
     size_t bytes;
-    uint64_t gone;
-    int taken = 0;
+    int messages = 0;
 
-    for (; taken < DATAGRAMS_PER_TURN && endpoint_receive(driver->endpoint, &message, &bytes); taken++)
-        engine_receive_control(engine, &message, bytes);
+    for (int taken = 0; taken < DATAGRAMS_PER_TURN && endpoint_receive(socket, &message, &bytes, &source);
+         taken++) {
+        if (desk_is_question(&message, bytes)) {
+            service_answer(driver, socket, &message, &source);
+        } else {
+            engine_receive_control(engine, &message, bytes);
+            messages++;
+        }
+    }
+    return messages;
+}
+
+static bool read_endpoint(struct driver *driver, short events)
+{
+    int taken = read_datagrams(driver, driver->endpoint);
+    uint64_t gone;
+
     for (; events & POLLERR && endpoint_receive_bounce(driver->endpoint, &gone); taken++)
         runtime_hear_exit(&driver->runtime, gone);
     return taken;
@@ -51,6 +70,10 @@ static bool serve(struct background *background)
     short endpoint_events = background->descriptors[ENDPOINT].revents;
     bool heard = endpoint_events && read_endpoint(driver, endpoint_events);
     bool needs_service = false;
+
+    if (background->descriptors[DOOR].revents)
+        heard |= read_datagrams(driver, driver->door) > 0;
+    background->descriptors[DOOR] = (struct pollfd){.fd = driver->door, .events = POLLIN};
 
     for (nfds_t index = FIRST_LINK; index < background->service_count; index++)
         needs_service |= background->descriptors[index].revents != 0;

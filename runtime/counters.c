@@ -1,8 +1,9 @@
 #include "runtime/calls.h"
+#include "runtime/metrics.h"
 
 #include <strings.h>
 
-#define COUNTER_TEXT(name, text) text,
+#define COUNTER_TEXT(name, text, kind, meaning) text,
 
 static const char *const names[] = {COUNTER_LIST(COUNTER_TEXT)};
 
@@ -46,6 +47,30 @@ plait_status plait_process_counter(const char *name, uint64_t *value)
 
     process_release(runtime);
     return status;
+}
+
+plait_status plait_process_counters(plait_format format, char **text)
+{
+    struct metrics metrics;
+
+    if (process_is_forked)
+        return fail_forked();
+    if (!text)
+        return fail(PLAIT_ERROR_ARGUMENT, "plait_process_counters needs a place for its text, not NULL.");
+    if (metrics_check_format(format, __func__) != PLAIT_OK)
+        return PLAIT_ERROR_ARGUMENT;
+
+    struct runtime *runtime = process_hold(NULL);
+
+    if (!runtime)
+        return fail(PLAIT_ERROR_ARGUMENT,
+                    "plait_process_counters needs a job, listener or stream to be open.");
+
+    runtime_enter(runtime);
+    metrics_read(runtime, &metrics);
+    runtime_leave(runtime);
+    process_release(runtime);
+    return metrics_format(&metrics, format, text);
 }
 
 plait_status plait_group_counter(plait_group *group, const char *name, uint64_t *value)

@@ -2,6 +2,8 @@
 
 #include "cm/endpoint.h"
 #include "lib/base/numbers.h"
+#include "runtime/scribe.h"
+#include "runtime/status/service.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -40,28 +42,28 @@ static void lock_after_job(void *driver)
 
 static void free_driver(struct driver *driver)
 {
-    const int descriptors[] = {driver->endpoint, driver->sleeper_bell, driver->background_bell};
+    const int descriptors[] = {driver->endpoint, driver->door, driver->sleeper_bell, driver->background_bell};
 
     for (size_t index = 0; index < LENGTH_OF(descriptors); index++) {
         if (descriptors[index] >= 0)
             close(descriptors[index]);
     }
+    scribe_free(driver);
     pthread_cond_destroy(&driver->changed);
     pthread_mutex_destroy(&driver->mutex);
     free(driver);
 }
 
-/* The host program's signals must not be delivered to our thread. */
-static plait_status start_thread(struct driver *driver)
+plait_status driver_start_thread(pthread_t *thread, void *(*run)(void *user), void *user)
 {
     sigset_t all;
     sigset_t previous;
 
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
-    errno = pthread_create(&driver->thread, NULL, background_run, driver);
+    errno = pthread_create(thread, NULL, run, user);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    return errno ? fail_errno("start the background thread") : PLAIT_OK;
+    return errno ? fail_errno("start a background thread") : PLAIT_OK;
 }
 
 static plait_status start(struct driver *driver, const struct settings *settings)
@@ -88,9 +90,13 @@ static plait_status start(struct driver *driver, const struct settings *settings
         return status;
 
     driver->runtime.driver = driver;
-    status = start_thread(driver);
-    if (status != PLAIT_OK)
+    status = scribe_start(driver);
+    if (status == PLAIT_OK)
+        status = driver_start_thread(&driver->thread, background_run, driver);
+    if (status != PLAIT_OK) {
+        scribe_finish(driver);
         runtime_stop(&driver->runtime);
+    }
     return status;
 }
 
@@ -104,6 +110,7 @@ plait_status driver_create(const struct settings *settings, struct driver **out)
     pthread_mutex_init(&driver->mutex, NULL);
     pthread_cond_init(&driver->changed, NULL);
     driver->endpoint = -1;
+    driver->door = -1;
     driver->sleeper_bell = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     driver->background_bell = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
 
@@ -152,6 +159,7 @@ void driver_destroy(struct driver *driver)
     eventfd_write(driver->background_bell, 1);
     pthread_mutex_unlock(&driver->mutex);
     pthread_join(driver->thread, NULL);
+    scribe_finish(driver);
 
     driver_lock(driver);
     runtime_stop(&driver->runtime);
@@ -161,6 +169,7 @@ void driver_destroy(struct driver *driver)
 
 void driver_abandon(struct driver *driver)
 {
+    service_abandon(driver);
     close(driver->endpoint);
     close(driver->sleeper_bell);
     close(driver->background_bell);

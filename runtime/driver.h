@@ -34,6 +34,8 @@ struct driver {
     pthread_cond_t changed;
     pthread_t thread;
     int endpoint;
+    int door; /* Rank 0's socket for questions at PLAIT_ROOT, or -1. */
+    struct scribe *scribe;
     int sleeper_bell;
     int background_bell;
     unsigned references; /* Guarded by the process's own mutex. */
@@ -41,6 +43,9 @@ struct driver {
 };
 
 plait_status driver_create(const struct settings *settings, struct driver **out);
+
+/* The host program's signals are not delivered to it. */
+plait_status driver_start_thread(pthread_t *thread, void *(*run)(void *user), void *user);
 
 /* Delivers what has been sent, within `limit`, and closes the connections. The caller holds the lock. */
 void driver_wind_down(struct driver *driver, uint64_t limit);

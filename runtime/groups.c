@@ -2,6 +2,7 @@
 #include "coll/farewell.h"
 #include "lib/base/random.h"
 #include "runtime/calls.h"
+#include "runtime/status/service.h"
 
 /* How often a parent has made a group of one list of ranks, which is what tells such groups apart. */
 struct creation {
@@ -59,8 +60,10 @@ plait_status group_dispose(plait_group *group, const char *call)
 
     runtime_enter(runtime);
     /* A simulated process ends without a word. */
-    if (runtime->driver && group->team.roster->references == 1)
+    if (runtime->driver && group->team.roster->references == 1) {
+        service_close(group);
         farewell_begin(&group->team);
+    }
     group_close(group);
     runtime_leave(runtime);
     free(group);

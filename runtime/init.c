@@ -5,6 +5,7 @@
 #include "lib/base/numbers.h"
 #include "runtime/driver.h"
 #include "runtime/process.h"
+#include "runtime/status/service.h"
 
 #include <stdio.h>
 
@@ -77,8 +78,10 @@ static plait_status start(struct settings *settings, const struct courier *couri
         runtime_enter(runtime);
         runtime->engine.counters[COUNTER_DROPPED] += job.strangers;
         status = runtime_open_world(runtime, settings, job.job_id, job.names, world);
-        if (status == PLAIT_OK)
+        if (status == PLAIT_OK) {
+            service_open(*world);
             rehearsal_arm(runtime, settings);
+        }
         runtime_leave(runtime);
     }
     if (status != PLAIT_OK)

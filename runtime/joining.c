@@ -5,6 +5,7 @@
 #include "runtime/calls.h"
 #include "runtime/dial.h"
 #include "runtime/recovery.h"
+#include "runtime/status/service.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -70,6 +71,8 @@ static plait_status open_job(struct runtime *runtime, struct settings settings, 
 
     runtime_enter(runtime);
     plait_status status = runtime_open_world(runtime, &settings, welcome->job_id, names, out);
+    if (status == PLAIT_OK)
+        service_open(*out);
     runtime_leave(runtime);
 
     if (status == PLAIT_OK) {

@@ -2,6 +2,7 @@
 
 #include "coll/farewell.h"
 #include "runtime/driver.h"
+#include "runtime/scribe.h"
 
 #define EXIT_FLUSH_LIMIT (2 * SECOND)
 
@@ -141,13 +142,8 @@ static void leave_job(struct table_entry *context, void *unused)
  * arrive. */
 __attribute__((destructor)) static void flush_at_exit(void)
 {
-    struct timespec now;
-
     /* By the wall clock, because ThreadSanitizer does not know pthread_mutex_clocklock. */
-    clock_gettime(CLOCK_REALTIME, &now);
-
-    struct timespec until =
-        to_timespec((uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec + EXIT_FLUSH_LIMIT / 10);
+    struct timespec until = to_timespec(wall_clock_now() + EXIT_FLUSH_LIMIT / 10);
 
     if (process_is_forked || pthread_mutex_trylock(&process_mutex) != 0)
         return;
@@ -159,6 +155,7 @@ __attribute__((destructor)) static void flush_at_exit(void)
         table_visit(&running->runtime.engine.contexts, leave_job, NULL);
         driver_wind_down(running, EXIT_FLUSH_LIMIT);
         pthread_mutex_unlock(&running->mutex);
+        scribe_finish(running);
     }
     pthread_mutex_unlock(&process_mutex);
 }

@@ -7,6 +7,7 @@
 #include "lib/link/shm/shm.h"
 #include "lib/link/tcp/tcp.h"
 #include "lib/link/verbs/ports.h"
+#include "runtime/trace/bearing.h"
 
 static void deliver(void *user, const struct control_message *message)
 {
@@ -18,6 +19,8 @@ static void deliver(void *user, const struct control_message *message)
         councils_hear(&runtime->league, message);
     else if (message->header.kind == CONTROL_FAREWELL)
         farewells_hear(&runtime->league, message);
+    else if (message->header.kind == CONTROL_CLOCK)
+        bearings_hear(runtime, message);
     else
         watch_hear(&runtime->league, message);
 }
@@ -69,6 +72,7 @@ plait_status runtime_start(struct runtime *runtime, const struct settings *setti
     runtime->logger.sink = platform->log;
     runtime->logger.user = platform->user;
     list_init(&runtime->listeners);
+    list_init(&runtime->desks);
     list_init(&runtime->open_streams);
     engine_init(&runtime->engine, &environment);
     league_init(&runtime->league, &runtime->engine);
@@ -102,6 +106,7 @@ void runtime_tick(struct runtime *runtime)
     farewells_tick(&runtime->league);
     dial_tick(runtime);
     rehearsal_tick(runtime);
+    bearings_tick(runtime);
 }
 
 void runtime_hear_exit(struct runtime *runtime, uint64_t process_id)

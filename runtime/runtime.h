@@ -26,6 +26,12 @@ struct rehearsal {
     uint64_t due;
 };
 
+/* What labels the counters, even after the job has ended. */
+struct job_seat {
+    uint64_t job_id; /* 0 if the process has been in no job. */
+    int rank;
+};
+
 /* A registration of GPU memory. They may overlap. */
 struct gpu_span {
     uintptr_t start;
@@ -41,6 +47,8 @@ struct runtime {
     struct logger logger;
     struct platform platform;
     struct list listeners;
+    struct list desks;
+    struct job_seat first_job;
     struct list open_streams; /* Those that wait for a listener's answer, or whose other end has closed. */
     uint64_t next_stream_check;
     uint64_t random;

@@ -5,7 +5,9 @@
 #include "tools/json.h"
 #include "tools/plan/plan.h"
 #include "tools/run/run.h"
+#include "tools/status/status.h"
 #include "tools/text.h"
+#include "tools/trace/trace.h"
 
 #include <stdlib.h>
 
@@ -15,6 +17,8 @@ static const struct command commands[] = {
     {"info", "Show the RDMA ports, limits, choices and settings, and any problems.", info_main, NULL},
     {"check", "Measure every pair of ranks on every rail, and name what is at fault.", check_main, NULL},
     {"plan", "Decide which device processes which samples, from a problem file.", plan_main, NULL},
+    {"status", "Ask a running job which call each rank is in, and who holds it up.", status_main, NULL},
+    {"trace", "Join the traces of a job's ranks into one file for Perfetto.", trace_main, NULL},
     {0},
 };
 

@@ -33,6 +33,13 @@ command_sources = files(
   'run/run.c',
   'run/signals.c',
   'run/spawn.c',
+  'status/jobs.c',
+  'status/print.c',
+  'status/status.c',
+  'trace/cast.c',
+  'trace/parts.c',
+  'trace/timeline.c',
+  'trace/trace.c',
 )
 command_main = files('main.c')
 

@@ -187,6 +187,7 @@ void launcher_derive_token(const struct launcher *launcher, struct settings *set
 
     for (size_t place = 0; place < IDENTITY_VARIABLES_MAX; place++)
         hash = hash_text(hash_combine(hash, place), variable_read(launcher->identity[place]).text);
-    if (!*settings->token)
+    settings->token_is_derived = !*settings->token;
+    if (settings->token_is_derived)
         snprintf(settings->token, sizeof settings->token, "%016" PRIx64, hash);
 }

@@ -81,15 +81,6 @@ bool reply_check(const struct reply *reply, uint32_t job_size)
     return reply->length == 0;
 }
 
-void text_sanitise(char *text, size_t size)
-{
-    text[size - 1] = '\0';
-    for (; *text; text++) {
-        if (*text < ' ' || *text > '~')
-            *text = '?';
-    }
-}
-
 uint64_t silence_limit(const struct settings *settings)
 {
     return larger((uint64_t)settings->peer_timeout, 3 * HEARTBEAT);

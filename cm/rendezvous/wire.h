@@ -5,6 +5,7 @@
 #include "cm/rendezvous.h"
 #include "lib/base/clock.h"
 #include "lib/base/error.h"
+#include "lib/base/text.h"
 
 #define RENDEZVOUS_MAGIC UINT64_C(0x5644525449414c50) /* "PLAITRDV" */
 
@@ -82,9 +83,6 @@ bool hello_is_whole(const struct greeting *greeting, size_t received);
 bool hello_check(struct hello *hello);
 
 bool reply_check(const struct reply *reply, uint32_t job_size);
-
-/* Ends the text within `size` bytes, and replaces what is not printable ASCII. */
-void text_sanitise(char *text, size_t size);
 
 /* How long either end waits for a word from the other. */
 uint64_t silence_limit(const struct settings *settings);

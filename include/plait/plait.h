@@ -451,6 +451,32 @@ plait_status plait_process_counter(const char *name, uint64_t *value);
 /* Reads one group's share of a counter. */
 plait_status plait_group_counter(plait_group *group, const char *name, uint64_t *value);
 
+typedef enum plait_format {
+    PLAIT_FORMAT_JSON,
+    PLAIT_FORMAT_PROMETHEUS, /* Its text format, version 0.0.4. */
+} plait_format;
+
+/* All of the process's counters at one moment. Free `*text` with free. */
+plait_status plait_process_counters(plait_format format, char **text);
+
+/* ---- Asking a job from outside ----
+ *
+ * Neither call joins a job or changes one. docs/observing.md describes what they report. */
+
+/* Reports the ranks on this host that this user may see, with their job's id as the section and their rank as
+ * the item. The fields are "size", "pid", "address", and "token", a secret that serves only plait_ask. */
+plait_status plait_find_jobs(plait_fact_fn *report, void *user);
+
+/* Asks every rank of a job which calls it is in, whom they wait for, and its counters. Free `*text` with
+ * free.
+ *
+ * `job` is the start of the id of a job on this host, or the "host:port" of some of its ranks, with commas
+ * between them. NULL means PLAIT_ROOT, or without that the only job on this host. An address needs
+ * PLAIT_TOKEN. A NULL config means the environment. A rank that leaves a question open for `seconds` is
+ * reported as silent, and the call fails if none answers. */
+plait_status plait_ask(const plait_config *config, const char *job, double seconds, plait_format format,
+                       char **text);
+
 #pragma GCC visibility pop
 
 #ifdef __cplusplus

@@ -28,6 +28,15 @@ static inline uint64_t monotonic_now(void)
     return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
 }
 
+/* Since 1970. It can jump, so it times nothing. */
+static inline uint64_t wall_clock_now(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+}
+
 static inline struct timespec to_timespec(uint64_t time)
 {
     return (struct timespec){.tv_sec = (time_t)(time / SECOND), .tv_nsec = (long)(time % SECOND)};

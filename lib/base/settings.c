@@ -112,6 +112,13 @@ static const struct setting table[] = {
      .most = 10000000 * SECOND, .meaning = "Seconds until a silent peer counts as lost."},
     {"PLAIT_LOG", FIELD(log), KIND_CHOICE, false, "warn", .choices = log_levels,
      .meaning = "The least serious messages that go to stderr."},
+    {"PLAIT_TRACE", FIELD(trace), KIND_TEXT, true,
+     .meaning = "A folder in which each process writes a trace. `plait trace` joins them for Perfetto."},
+    {"PLAIT_TRACE_LIMIT", FIELD(trace_limit), KIND_BYTES, true, "64M", .least = 1 << 20,
+     .most = INT64_C(1) << 40, .meaning = "The bound on each process's trace. The oldest events go first."},
+    {"PLAIT_COUNTERS", FIELD(counters), KIND_TEXT, true,
+     .meaning = "A file, NAME.prom or NAME.json. Each process keeps its counters in a copy with its rank "
+                "before the ending."},
     {"PLAIT_FAULT", FIELD(fault), KIND_CHOICE, false, "none", .choices = faults,
      .meaning =
          "A fault to rehearse. break fails the rank's RDMA and TCP connections again and again, freeze "

@@ -10,7 +10,7 @@
 
 enum {
     SETTING_TEXT_MAX = 256,
-    SETTINGS_MAX = 32,
+    SETTINGS_MAX = 48,
     SETTING_UNSET = -1,
     RANKS_MAX = 1 << 20
 };
@@ -87,6 +87,7 @@ struct settings {
     bool root_is_found; /* Plait chose `root`, and no setting gave it. */
     int64_t port;
     char token[SETTING_TEXT_MAX];
+    bool token_is_derived; /* From the launcher's job, so it can be guessed. */
     char host[SETTING_TEXT_MAX];
     char interface[SETTING_TEXT_MAX];
     int64_t transport;
@@ -108,6 +109,9 @@ struct settings {
     int64_t timeout;      /* Nanoseconds. */
     int64_t peer_timeout; /* Nanoseconds. */
     int64_t log;
+    char trace[SETTING_TEXT_MAX];
+    int64_t trace_limit; /* Bytes. */
+    char counters[SETTING_TEXT_MAX];
     int64_t fault;
     int64_t fault_rank;
     int64_t fault_after; /* Nanoseconds. */

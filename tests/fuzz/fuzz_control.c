@@ -1,11 +1,12 @@
-/* What the control endpoint takes: handshakes with their addresses, inquiries, dials, councils and farewells.
- */
+/* What the control endpoint takes: handshakes with their addresses, inquiries, dials, councils, farewells,
+ * clock readings and questions from outside; and what `plait status` takes in answer. */
 #include "bench/sim/turns.h"
 #include "coll/council.h"
 #include "coll/farewell.h"
 #include "lib/base/numbers.h"
 #include "runtime/dial.h"
 #include "tests/fuzz/job.h"
+#include "tests/fuzz/status.h"
 
 #include <string.h>
 
@@ -87,7 +88,8 @@ static void hold_council(struct cluster *cluster)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static void (*const scenes[])(struct cluster *) = {job_exercise, dial_and_hang_up, hold_council};
+    static void (*const scenes[])(struct cluster *) = {job_exercise, dial_and_hang_up, ask_from_outside,
+                                                       hold_council};
 
     input_start(data, size);
     messages = 0;

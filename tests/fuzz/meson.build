@@ -1,5 +1,5 @@
 # They link only with clang and its sanitizers, as scripts/fuzz builds them.
-fuzz_library = static_library('fuzz', 'input.c', 'job.c', 'rendezvous.c', 'tcp.c',
+fuzz_library = static_library('fuzz', 'input.c', 'job.c', 'rendezvous.c', 'status.c', 'tcp.c',
   dependencies: cluster_dependency, build_by_default: false)
 
 foreach name : ['packets', 'control', 'streams', 'settings']

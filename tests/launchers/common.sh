@@ -1,8 +1,11 @@
 # shellcheck shell=bash disable=SC2034
-# What the tests of launchers share. Their arguments are the two builds of rank.c.
+# What the tests of launchers share. Their arguments are the two builds of rank.c, and for a real launcher
+# localhost.c, the command and observed.c.
 here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 # shellcheck source=tests/tools/common.sh
 source "$here/../tools/common.sh"
+# shellcheck source=tests/tools/observing.sh
+source "$here/../tools/observing.sh"
 
 # The tests may themselves run under a launcher.
 unset RANK WORLD_SIZE LOCAL_WORLD_SIZE "${!MASTER_@}" "${!TORCHELASTIC_@}" "${!OMPI_@}" "${!PMI@}" "${!SLURM_@}"
@@ -10,6 +13,7 @@ export PLAIT_LOG=info PLAIT_TIMEOUT=60 HWLOC_PLUGINS_PATH=/dev/null
 
 rank=$(realpath "$1")
 rank_without_pmix=$(realpath "$2")
+(($# < 5)) || observers=("$(realpath "$4")" "$(realpath "$5")")
 
 # formed_jobs SIZE JOBS ROUTE [SOME]: every rank of that many jobs printed the right sum, and all of the jobs,
 # or that many, met by ROUTE.
@@ -21,6 +25,14 @@ formed_jobs() {
         done
     done)"
     same "$(grep -cF "The ranks meet $3" err)" $((size * ${4:-$2}))
+}
+
+# can_be_asked LAUNCHER...: `plait status` finds a job of three ranks, and the one that is late.
+can_be_asked() {
+    local plait=${observers[0]}
+    start "$@" "${observers[1]}" late 1
+    eventually reports '.held_up_by == [1] and .size == 3'
+    finish
 }
 
 # free_ports COUNT

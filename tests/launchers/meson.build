@@ -8,6 +8,6 @@ localhost_library = shared_module('localhost', 'localhost.c', override_options: 
 test('environments', find_program('environments.sh'), args: [launched_rank, rank_without_pmix], suite: 'unit',
   timeout: 120)
 foreach launcher : ['mpirun', 'srun', 'torchrun']
-  test(launcher, find_program(launcher + '.sh'), args: [launched_rank, rank_without_pmix, localhost_library],
-    suite: 'launchers', timeout: 600)
+  test(launcher, find_program(launcher + '.sh'),
+    args: [launched_rank, rank_without_pmix, localhost_library, plait_command, observed_rank], suite: 'launchers', timeout: 600)
 endforeach

@@ -49,4 +49,8 @@ test_a_rank_that_never_comes_is_a_timeout() {
     contains err "PLAIT_TIMEOUT (0.2 s) passed while rank 0 waited in PMIx"
 }
 
+test_the_job_can_be_asked() {
+    can_be_asked "${mpirun[@]}" -n 3
+}
+
 run_tests

@@ -99,6 +99,10 @@ test_an_allocation_is_one_rank_and_its_steps_are_separate_jobs() {
     same "$(grep -o 'at localhost:[0-9]*' err | sort -u | wc -l)" 2
 }
 
+test_the_job_can_be_asked() {
+    can_be_asked "${on_loopback[@]}" srun -n 3
+}
+
 start_cluster
 
 run_tests

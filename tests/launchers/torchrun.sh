@@ -30,4 +30,8 @@ test_an_agent_that_shares_no_store_leaves_a_derived_port() {
     formed_jobs 2 1 "at localhost:"
 }
 
+test_the_job_can_be_asked() {
+    can_be_asked "${torchrun[@]}" --standalone --nproc-per-node 3
+}
+
 run_tests

@@ -51,3 +51,9 @@ endif
 executable('example-allreduce', example, dependencies: plait_dependency)
 test('installed', find_program('installed.sh'), args: [meson.project_build_root(), example, example_compiler],
   depends: [plait_command, plait_library], suite: 'tools', timeout: 300)
+
+observed_rank = executable('observed', 'observed.c', dependencies: internal_dependency,
+  link_args: '-Wl,--wrap=clock_gettime')
+foreach name : ['status', 'trace']
+  test(name, find_program(name + '.sh'), args: [plait_command, observed_rank], suite: 'tools', timeout: 300)
+endforeach

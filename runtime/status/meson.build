@@ -1,0 +1,1 @@
+library_sources += files('ask.c', 'blame.c', 'card.c', 'desk.c', 'report.c', 'service.c', 'survey.c')
