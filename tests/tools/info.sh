@@ -66,6 +66,12 @@ test_limits_and_what_stops_a_start() {
     json_holds out '.limit.descriptors.value == "200" and (.limit["locked memory"].value | IN("32768", "unlimited"))'
 }
 
+test_it_writes_no_files() {
+    mkdir kept
+    PLAIT_TRACE=kept PLAIT_COUNTERS=kept/job.json expect 0 "$plait" info
+    same "$(ls kept)" ""
+}
+
 test_a_launcher_is_a_source() {
     OMPI_COMM_WORLD_RANK=2 OMPI_COMM_WORLD_SIZE=3 expect 0 "$plait" info --json
     json_holds out '.setting.PLAIT_RANK | .value == "2" and .source == "launcher"'

@@ -308,7 +308,7 @@ START_TEST(a_rank_that_cannot_open_its_port_is_to_blame_even_of_two)
 {
     make_cluster(2, 2, 1);
     add_defect(1, 0, ANY, TROUBLE_UNUSABLE);
-    strcpy(record.errors[1], "The locked-memory limit is 64 KiB.");
+    snprintf(record.errors[1], sizeof record.errors[1], "The locked-memory limit is 64 KiB.");
     assert_faults("unusable port 1@h1/nic0");
     assert_contains(first_text(), "64 KiB");
 }
@@ -360,7 +360,8 @@ START_TEST(tcp_does_not_hide_a_host_without_rdma)
     make_cluster(6, 3, 1);
     for (int rank = 2; rank < 6; rank += 3) {
         record.members[rank].port_count = _i;
-        strcpy(record.members[rank].fabric, _i ? "Soft-RoCE" : "");
+        snprintf(record.members[rank].fabric, sizeof record.members[rank].fabric, "%s",
+                 _i ? "Soft-RoCE" : "");
     }
     assert_faults("no_rdma 2@h2/ 5@h2/");
 }

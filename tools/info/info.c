@@ -65,6 +65,9 @@ static void try_starting(json_t *facts)
     uint64_t budget = 0;
     char text[32] = "unknown";
 
+    /* It would write over a job's files. */
+    unsetenv("PLAIT_TRACE");
+    unsetenv("PLAIT_COUNTERS");
     if (plait_listen(NULL, &address, &listener) == PLAIT_OK) {
         plait_process_counter("qp_budget", &budget);
         plait_listener_close(listener);
