@@ -150,6 +150,9 @@ plait_status engine_add_link(struct engine *engine, struct link *link);
 /* Every context must be closed, and no other thread in the engine. */
 void engine_destroy(struct engine *engine);
 
+/* Frees the small records that are kept for reuse. */
+void engine_empty_recyclers(struct engine *engine);
+
 /* Polls the links, sends what can be sent, and runs jobs and completions. Returns whether anything happened.
  * It lets go of the lock while a job runs. */
 bool engine_progress(struct engine *engine);
