@@ -32,7 +32,7 @@ can_be_asked() {
     local plait=${observers[0]}
     start "$@" "${observers[1]}" late 1
     eventually reports '.held_up_by == [1] and .size == 3'
-    finish
+    finish 0
 }
 
 # free_ports COUNT

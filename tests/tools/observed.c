@@ -174,6 +174,32 @@ static void chatter(int bursts)
     exit(EXIT_SUCCESS);
 }
 
+/* Two processes that are in no job. */
+static int use_stream(void)
+{
+    plait_address address;
+    plait_listener *listener;
+    plait_stream *stream;
+    int ends[2];
+    int status;
+
+    require(pipe(ends) == 0);
+    if (!fork()) {
+        require(read(ends[0], &address, sizeof address) == sizeof address);
+        check(plait_connect(NULL, &address, &stream));
+        check(plait_stream_send(stream, values, sizeof values, 0, NULL));
+        return plait_stream_close(stream);
+    }
+
+    check(plait_listen(NULL, &address, &listener));
+    require(write(ends[1], &address, sizeof address) == sizeof address);
+    check(plait_accept(listener, &stream));
+    check(plait_stream_recv(stream, values, sizeof values, 0, NULL, NULL));
+    require(wait(&status) > 0 && !status);
+    check(plait_listener_close(listener));
+    return plait_stream_close(stream);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -186,6 +212,8 @@ int main(int argc, char **argv)
     size_t scene = 0;
 
     require(argc > 1);
+    if (!strcmp(argv[1], "stream"))
+        return use_stream();
     while (strcmp(argv[1], scenes[scene].name) != 0)
         require(++scene < sizeof scenes / sizeof *scenes);
     if (skew_text && rank_text)

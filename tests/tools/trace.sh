@@ -117,6 +117,17 @@ test_runs_are_not_mixed() {
     contains err "Only 2 of the job's 3 ranks"
 }
 
+test_processes_with_only_streams() {
+    export PLAIT_INTERFACE=lo PLAIT_COUNTERS=job.json
+    expect 0 "$observed" stream
+    rm job.pid*.json
+    expect 0 "$observed" stream
+    join
+    contains err "other runs, which are left out" "go by their wall clocks"
+    same "$(count process_name) $(count send '.ph == "b"') $(count recv '.ph == "b"')" "2 1 1"
+    same "$(counted bytes_received)" 1048576
+}
+
 test_bad_paths() {
     touch file
     PLAIT_TRACE='file' expect 1 "$observed" late 9

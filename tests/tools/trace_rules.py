@@ -6,6 +6,7 @@ Checks traces against the rules of the Trace Event Format's JSON form that Perfe
 import json
 import sys
 from collections import Counter, defaultdict
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,7 @@ def check(events: list[dict[str, Any]]) -> None:
     # Slices of one thread must not overlap in part.
     for track in slices.values():
         track.sort()
-        for (start, length), (following, _) in zip(track, track[1:], strict=False):
+        for (start, length), (following, _) in pairwise(track):
             assert start + length <= following, (start, length, following)
 
 
