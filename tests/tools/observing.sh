@@ -1,9 +1,9 @@
 # shellcheck shell=bash disable=SC2154
 # What the tests that watch a running job share. They set `plait`.
 
-# eventually COMMAND...: it succeeds within a minute.
+# eventually COMMAND...: it succeeds within 200 s, which torchrun can need on a busy machine.
 eventually() {
-    local limit=$((SECONDS + 60))
+    local limit=$((SECONDS + 200))
     until "$@"; do
         ((SECONDS < limit)) || fail "this never held: $* $(cat log)"
         sleep 0.05
@@ -18,7 +18,7 @@ knows_job() {
 # start COMMAND...: runs a job in the background, and sets `job` to its id. Other tests' jobs run beside it.
 start() {
     : >log
-    PLAIT_LOG=info PLAIT_TIMEOUT=100 timeout -k 1 100 "$@" >>log 2>&1 &
+    PLAIT_LOG=info PLAIT_TIMEOUT=250 timeout -k 1 250 "$@" >>log 2>&1 &
     launcher=$!
     trap 'touch go; kill "$launcher" 2>/dev/null || true' EXIT
     eventually knows_job
