@@ -18,12 +18,17 @@ struct exchange {
     size_t answer_count;
 };
 
+static struct desk *desk_of(const struct rank *rank)
+{
+    return container_of(rank->runtime.desks.next, struct desk, node);
+}
+
 static void deliver(void *user, const struct place *to, const struct question *question)
 {
     struct exchange *exchange = user;
     struct rank *rank =
         &exchange->cluster->ranks[ntohl(to->ip.s6_addr32[3]) % (uint32_t)exchange->cluster->size];
-    const struct desk *desk = container_of(rank->runtime.desks.next, struct desk, node);
+    const struct desk *desk = desk_of(rank);
     struct question changed = *question;
     size_t bytes = sizeof changed;
 
@@ -78,13 +83,11 @@ void ask_from_outside(struct cluster *cluster)
     static struct trace_event events[TRACE_EVENTS_MAX];
     struct trace trace = {.events = events};
     plait_request *requests[2] = {NULL};
-    struct desk *desk = NULL;
 
     /* With a trace, the ranks compare their clocks. */
     for (struct rank *rank = cluster->ranks; rank < cluster->ranks + cluster->size; rank++) {
         rank->runtime.engine.trace = &trace;
-        desk = desk_open(&rank->runtime, rank->world, (uint64_t[2]){0});
-        require(desk);
+        require(desk_open(&rank->runtime, rank->world, (uint64_t[2]){0}));
     }
 
     /* Neither can finish. */
@@ -93,10 +96,10 @@ void ask_from_outside(struct cluster *cluster)
     for (struct rank *rank = cluster->ranks; rank < cluster->ranks + cluster->size; rank++)
         turn_request(rank);
     cluster_advance(cluster, (uint64_t)choose(4) * 400 * MILLISECOND);
-    survey_job(cluster, desk);
+    survey_job(cluster, desk_of(cluster->ranks));
 
     for (struct rank *rank = cluster->ranks; rank < cluster->ranks + cluster->size; rank++) {
-        desk_close(container_of(rank->runtime.desks.next, struct desk, node));
+        desk_close(desk_of(rank));
         rank->runtime.engine.trace = NULL;
     }
     job_finish_requests(cluster, requests, LENGTH_OF(requests));
