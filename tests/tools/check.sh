@@ -12,7 +12,7 @@ quick=(check --duration 0.01 --min-share 0 -J report)
 # on_hosts STATUS RANKS HOSTS VARIABLE_OF_RANK_1 COMMAND...
 on_hosts() {
     # shellcheck disable=SC2016
-    expect "$1" "$plait" run -n "$2" --grace 3 sh -c 'export PLAIT_HOST=h$((PLAIT_RANK % $0))
+    expect "$1" "$plait" run -n "$2" --grace 5 sh -c 'export PLAIT_HOST=h$((PLAIT_RANK % $0))
         [ "$PLAIT_RANK" != 1 ] || export "$1"; shift; exec "$@"' "${@:3}"
 }
 
@@ -75,6 +75,12 @@ test_tcp_does_not_hide_devices_that_are_missing() {
     PLAIT_DEVICES=no_such_device on_hosts 1 2 2 A=1 "$plait" "${quick[@]}"
     faults_are '[["no_rdma",0,"h0",null],["no_rdma",1,"h1",null]]'
     contains report "no_such_device"
+}
+
+test_probes_leave_no_traces_of_their_own() {
+    mkdir traces
+    PLAIT_TRACE=traces expect 0 "$plait" run -n 3 "$plait" "${quick[@]}"
+    same "$(find traces -type f | wc -l)" 3
 }
 
 test_bad_input() {

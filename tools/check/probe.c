@@ -206,6 +206,8 @@ static plait_status configure(const struct probe_order *order, plait_config *con
         {"PLAIT_FAULT", "none"},
         {"PLAIT_FAULT_RANK", ""},
         {"PLAIT_LOG", "error"},
+        {"PLAIT_TRACE", ""},
+        {"PLAIT_COUNTERS", ""},
     };
     plait_status status = PLAIT_OK;
 

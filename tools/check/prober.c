@@ -189,12 +189,16 @@ void prober_begin(struct prober *prober, const struct probe_order *order, struct
         listen_to_probe(prober, own);
 }
 
-void prober_finish(struct prober *prober, const struct card *others, struct probe_result *out)
+void prober_answer(const struct prober *prober, const struct card *others)
+{
+    if (prober->is_busy)
+        send_note(prober->socket, &(struct note){NOTE_CARD, .card = *others});
+}
+
+void prober_finish(struct prober *prober, struct probe_result *out)
 {
     struct card unused;
 
-    if (prober->is_busy)
-        send_note(prober->socket, &(struct note){NOTE_CARD, .card = *others});
     while (prober->is_busy)
         listen_to_probe(prober, &unused);
     *out = prober->result;

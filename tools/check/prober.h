@@ -25,8 +25,9 @@ struct prober {
 bool prober_start(struct prober *prober, plait_config *config);
 void prober_stop(struct prober *prober);
 
-/* Both return within probe_time_limit of the probe's start, and a little more. */
+/* In this order. They return within probe_time_limit of the probe's start, and a little more. */
 void prober_begin(struct prober *prober, const struct probe_order *order, struct card *own);
-void prober_finish(struct prober *prober, const struct card *others, struct probe_result *out);
+void prober_answer(const struct prober *prober, const struct card *others);
+void prober_finish(struct prober *prober, struct probe_result *out);
 
 #endif

@@ -44,12 +44,21 @@ static plait_status hand_out(const struct session *session, const void *items, s
     return status;
 }
 
+/* From any source, so that it fails as soon as a rank dies, and not when that one's partner gives up. */
 static plait_status collect(const struct session *session, void *items, size_t bytes)
 {
+    void *item = record_allocate(1, bytes);
     plait_status status = PLAIT_OK;
 
-    for (int rank = 1; rank < plait_size(session->world) && status == PLAIT_OK; rank++)
-        status = receive_from(session, rank, (char *)items + (size_t)rank * bytes, bytes);
+    for (int count = 1; count < plait_size(session->world) && status == PLAIT_OK; count++) {
+        plait_envelope envelope;
+
+        status = plait_recv(session->world, item, bytes, PLAIT_U8, PLAIT_ANY_SOURCE, 0, &envelope, NULL);
+        if (status == PLAIT_OK)
+            memcpy((char *)items + (size_t)envelope.source * bytes, item, bytes);
+    }
+
+    free(item);
     return status;
 }
 
@@ -108,8 +117,11 @@ static plait_status run_probes(struct session *session, const struct stage *stag
     if (status != PLAIT_OK)
         return status;
 
-    prober_finish(&session->prober, stage->answers, stage->results);
-    return collect(session, stage->results, sizeof *stage->results);
+    prober_answer(&session->prober, stage->answers);
+    status = collect(session, stage->results, sizeof *stage->results);
+    if (status == PLAIT_OK)
+        prober_finish(&session->prober, stage->results);
+    return status;
 }
 
 static void take_results(struct record *record, struct wire *wire, const struct stage *stage)
@@ -238,7 +250,8 @@ static plait_status obey(struct session *session, const struct probe_order *orde
     if (status != PLAIT_OK)
         return status;
 
-    prober_finish(&session->prober, &card, &result);
+    prober_answer(&session->prober, &card);
+    prober_finish(&session->prober, &result);
     return send_to(session, 0, &result, sizeof result);
 }
 
