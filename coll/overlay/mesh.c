@@ -138,7 +138,7 @@ struct vertex *mesh_create(const struct speeds *speeds, const bool *is_present, 
     struct builder builder = {.speeds = speeds,
                               .unknown_pace = guess_pace(speeds),
                               .vertices = calloc(ranks, sizeof *builder.vertices),
-                              .candidates = calloc(ranks * ranks / 2, sizeof *builder.candidates),
+                              .candidates = calloc(ranks * ranks / 2 + 1, sizeof *builder.candidates),
                               .leaders = calloc(ranks, sizeof *builder.leaders)};
     struct vertex *vertices =
         builder.vertices && builder.candidates && builder.leaders ? builder.vertices : NULL;

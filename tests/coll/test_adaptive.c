@@ -206,8 +206,8 @@ END_TEST
 START_TEST(every_survivor_names_a_rank_that_dies)
 {
     struct exercise call = {EXERCISE_ALLREDUCE, COUNT, .tag = 1};
-    int victim = _i / 2 ? 5 : COORDINATOR;
-    char culprit[32];
+    int victim = _i / 2;
+    char culprit[48];
 
     configure_uneven(learners[_i % 2]);
     start_on(FABRIC_A, 1);
@@ -308,7 +308,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, sums_that_round_have_the_same_bits_everywhere, 0, 2);
     tcase_add_loop_test(tests, it_keeps_to_a_budget_of_three, 0, 2);
     tcase_add_loop_test(tests, broken_and_cut_links_change_no_result, 0, 2);
-    tcase_add_loop_test(tests, every_survivor_names_a_rank_that_dies, 0, 4);
+    tcase_add_loop_test(tests, every_survivor_names_a_rank_that_dies, 0, 2 * RANKS);
     tcase_add_loop_test(tests, reproducible_reductions_are_refused_and_the_group_goes_on, 0, 2);
     tcase_add_test(tests, impossible_orders_and_reports_are_refused);
 }
