@@ -28,12 +28,13 @@ class Builder:
     folder: Path
     build: Path | None
     peers: Path | None
+    loop: str = "loop"  # The source file that has main.
 
     def prepare(self, name: str) -> Library:
         return {"plait": self.plait, "mpi": self.mpi, "gloo": self.gloo, "limit": self.limit}[name]()
 
     def link(self, compiler: str, source: str, *options: str) -> str:
-        shared = [self.folder / "loop.o", self.folder / "values.o"]
+        shared = [self.folder / f"{self.loop}.o", self.folder / "values.o"]
         program = self.folder / Path(source).stem
         for file in shared:
             if not file.exists():

@@ -54,6 +54,12 @@ struct library {
     void *(*allocate)(size_t bytes);
     void (*release)(void *memory);
 
+    /* For a library with no thread of its own: serves other ranks while this one is between calls. */
+    void (*progress)(void);
+
+    /* For a library that learns its links: starts afresh. */
+    void (*forget)(void);
+
     /* What the latest call used. */
     const char *(*algorithm)(void);
 };

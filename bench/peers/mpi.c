@@ -80,5 +80,12 @@ static void run(const struct call *call)
     }
 }
 
+static void progress(void)
+{
+    int has_message = 0;
+
+    MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &has_message, MPI_STATUS_IGNORE);
+}
+
 const struct library library = {
-    .rank_variable = "OMPI_COMM_WORLD_RANK", .run = run, .start = start, .stop = stop};
+    .rank_variable = "OMPI_COMM_WORLD_RANK", .run = run, .start = start, .stop = stop, .progress = progress};

@@ -1,4 +1,5 @@
-/* Plait. COMPARE_MEMORY may be "alloc", for buffers from plait_alloc, or "registered". */
+/* Plait. COMPARE_MEMORY may be "alloc", for buffers from plait_alloc, or "registered". With
+ * COMPARE_IN_TURN a broadcast's root sends to one rank after another. */
 #include "library.h"
 
 #include <err.h>
@@ -7,7 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static plait_group *world;
+static plait_group *job;
+static plait_group *world; /* The job, or a copy of it. */
+static bool sends_in_turn;
 
 static void require(plait_status status)
 {
@@ -17,14 +20,18 @@ static void require(plait_status status)
 
 static void start(int rank, int ranks)
 {
-    require(plait_init(NULL, &world));
+    sends_in_turn = getenv("COMPARE_IN_TURN");
+    require(plait_init(NULL, &job));
+    world = job;
     if (plait_rank(world) != rank || plait_size(world) != ranks)
         errx(EXIT_FAILURE, "This process is not rank %d of %d.", rank, ranks);
 }
 
 static void stop(void)
 {
-    require(plait_finalize(world));
+    if (world != job)
+        require(plait_group_free(world));
+    require(plait_finalize(job));
 }
 
 static bool memory_is(const char *kind)
@@ -78,6 +85,25 @@ static void incast(const struct call *call)
     free(requests);
 }
 
+/* Each group learns by itself. */
+static void forget(void)
+{
+    if (world != job)
+        require(plait_group_free(world));
+    require(plait_group_split(job, 0, plait_rank(job), &world));
+}
+
+static void send_in_turn(const struct call *call)
+{
+    if (call->rank != ROOT) {
+        require(plait_recv(world, call->recv, call->count, PLAIT_F32, ROOT, 0, NULL, NULL));
+        return;
+    }
+
+    for (int peer = 1; peer < call->ranks; peer++)
+        require(plait_send(world, call->send, call->count, PLAIT_F32, peer, 0, NULL));
+}
+
 static void run(const struct call *call)
 {
     float *send = call->send;
@@ -92,7 +118,10 @@ static void run(const struct call *call)
         require(plait_reduce(world, send, recv, count, PLAIT_F32, PLAIT_SUM, ROOT, NULL));
         break;
     case BROADCAST:
-        require(plait_broadcast(world, call->rank == ROOT ? send : recv, count, PLAIT_F32, ROOT, NULL));
+        if (sends_in_turn)
+            send_in_turn(call);
+        else
+            require(plait_broadcast(world, call->rank == ROOT ? send : recv, count, PLAIT_F32, ROOT, NULL));
         break;
     case REDUCE_SCATTER:
         require(plait_reduce_scatter(world, send, recv, count, PLAIT_F32, PLAIT_SUM, NULL));
@@ -122,6 +151,7 @@ static const char *algorithm(void)
 
 const struct library library = {.rank_variable = "PLAIT_RANK",
                                 .run = run,
+                                .forget = forget,
                                 .start = start,
                                 .stop = stop,
                                 .allocate = allocate,
