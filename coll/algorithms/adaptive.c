@@ -40,6 +40,35 @@ static uint64_t patience_of(const struct coordinator *coordinator)
                        : PATIENCE_UNTAUGHT;
 }
 
+static bool has_pair_within(const struct coordinator *coordinator, int rank, enum side side, double pace)
+{
+    for (int peer = 0; peer < coordinator->ranks; peer++) {
+        const struct pair_speed *pair = side == SIDE_SENDING ? speed_of(&coordinator->speeds, rank, peer)
+                                                             : speed_of(&coordinator->speeds, peer, rank);
+
+        if (peer != rank && coordinator->seats[peer].reports && pair->pace <= pace)
+            return true;
+    }
+    return false;
+}
+
+/* A few ranks may have only slow pairs between them, and their wave would take far longer than a whole one.
+ */
+static bool could_have_finished(const struct coordinator *coordinator, int present, uint64_t waited)
+{
+    const struct collective *collective = coordinator->collective;
+    enum side side = collective->shape->combines ? SIDE_SENDING : SIDE_RECEIVING;
+    double pace = to_seconds(waited) * (present - 1) / (double)collective->plan.bytes;
+
+    for (int rank = 0; rank < coordinator->ranks; rank++) {
+        bool is_root = has_root(collective) && (uint32_t)rank == collective->signature.root;
+
+        if (coordinator->seats[rank].reports && !is_root && !has_pair_within(coordinator, rank, side, pace))
+            return false;
+    }
+    return true;
+}
+
 static bool is_due(const struct coordinator *coordinator, uint64_t now)
 {
     const struct collective *collective = coordinator->collective;
@@ -58,7 +87,8 @@ static bool is_due(const struct coordinator *coordinator, uint64_t now)
     if (present < 2 || first_arrival == NEVER ||
         (has_root(collective) && !coordinator->seats[collective->signature.root].reports))
         return false;
-    return present == coordinator->ranks || now - first_arrival >= patience_of(coordinator);
+    return present == coordinator->ranks || (now - first_arrival >= patience_of(coordinator) &&
+                                             could_have_finished(coordinator, present, now - first_arrival));
 }
 
 static void order(const struct planner *planner, int rank, unsigned stripe, enum role role)

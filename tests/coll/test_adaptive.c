@@ -143,6 +143,32 @@ START_TEST(a_late_rank_costs_one_transfer)
 }
 END_TEST
 
+START_TEST(two_early_ranks_do_not_start_over_a_slow_pair)
+{
+    struct exercise call = {EXERCISE_BROADCAST, COUNT, .tag = LEARNING_CALLS};
+    uint64_t draw = 0;
+
+    while (uneven_rate(FABRIC_B, draw, 0, 1) != UNEVEN_SLOW)
+        draw++;
+    configure_uneven(ALGO_ADAPTIVE);
+    start_on(FABRIC_B, draw);
+    time_calls(EXERCISE_BROADCAST, LEARNING_CALLS);
+
+    assert_ok(exercise_prepare(&call, cluster, NULL));
+    for (int rank = 0; rank < RANKS; rank++) {
+        if (rank == 2)
+            cluster_advance(cluster, SECOND);
+        assert_ok(exercise_start_rank(&call, rank));
+    }
+
+    uint64_t arrival = now();
+
+    end(&call);
+    ck_assert_double_lt(to_seconds(now() - arrival), LIMIT * UNEVEN_UPLINK / UNEVEN_SLOW / 4);
+    stop();
+}
+END_TEST
+
 START_TEST(sums_that_round_have_the_same_bits_everywhere)
 {
     static float values[RANKS][COUNT];
@@ -305,6 +331,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, it_follows_rates_that_change_either_way);
     tcase_add_test(tests, a_measurement_is_forgotten_after_its_lifetime);
     tcase_add_loop_test(tests, a_late_rank_costs_one_transfer, 0, 2);
+    tcase_add_test(tests, two_early_ranks_do_not_start_over_a_slow_pair);
     tcase_add_loop_test(tests, sums_that_round_have_the_same_bits_everywhere, 0, 2);
     tcase_add_loop_test(tests, it_keeps_to_a_budget_of_three, 0, 2);
     tcase_add_loop_test(tests, broken_and_cut_links_change_no_result, 0, 2);
