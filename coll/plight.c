@@ -122,7 +122,7 @@ void plight_describe(const struct team *team, struct plight *out)
     out->is_replaced = team->council && team->council->done && team->council->status == PLAIT_OK;
     snprintf(out->error, sizeof out->error, "%s", team->error ? team->error : "");
 
-    if (out->is_in_council)
+    if (team->council && !team->council->done)
         describe_council(team, now, &out->collective);
     else
         describe_collective(team, now, &out->collective);

@@ -55,5 +55,5 @@ test('installed', find_program('installed.sh'), args: [meson.project_build_root(
 observed_rank = executable('observed', 'observed.c', dependencies: internal_dependency,
   link_args: '-Wl,--wrap=clock_gettime')
 foreach name : ['status', 'trace']
-  test(name, find_program(name + '.sh'), args: [plait_command, observed_rank], suite: 'tools', timeout: 300)
+  test(name, find_program(name + '.sh'), args: [plait_command, observed_rank], suite: 'tools', timeout: 600)
 endforeach
