@@ -59,8 +59,13 @@ static int start(struct verbs_link *link, struct ibv_qp *qp, const struct ibv_qp
 
 bool verbs_start_qp(struct verbs_channel *channel, const struct ibv_qp_attr *ready)
 {
-    int error = start(verbs_link_of(channel->base.link), channel->qp, ready,
-                      smaller(channel->local.mtu, channel->remote.mtu),
+    uint64_t mtu = smaller(channel->local.mtu, channel->remote.mtu);
+
+    /* On InfiniBand, rdma_cm's path also knows the switches between the two ports. */
+    if (ready->path_mtu)
+        mtu = smaller(mtu, ready->path_mtu);
+
+    int error = start(verbs_link_of(channel->base.link), channel->qp, ready, mtu,
                       channel->local.is_slow || channel->remote.is_slow);
 
     if (error)
