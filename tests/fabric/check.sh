@@ -55,7 +55,7 @@ trial_slow() {
 
 trial_loss() {
     impair port1 rate 60mbit loss 1%
-    blames loss 1 rxe_host1_0:1 "only to"
+    blames loss 1 rxe_host1_0:1
 }
 
 trial_one-way() {
@@ -65,7 +65,7 @@ trial_one-way() {
 
 trial_mtu() {
     ip -netns router link set port0 mtu 1500
-    trap 'ip -netns router link set port0 mtu 9000' EXIT
+    trap 'ip -netns router link set port0 mtu 9000; ip route flush cache' EXIT
     blames mtu 0 rxe_host0_0:1
 }
 

@@ -118,7 +118,8 @@ static void measure(struct wire *wire, int mtu)
         results[side].rate =
             out == TROUBLE_SLOW ? RATE / 10.0 : RATE * (1 - 0.1 * (wire->ends[side].rank % 3));
         results[side].bytes = 1000 * MTU;
-        results[side].resent = out == TROUBLE_LOSS ? 10 : 1;
+        results[side].resent = out == TROUBLE_LOSS ? 30 : 21;
+        results[side].duplicates = 20;
         results[side].wrong_bytes = in == TROUBLE_WRONG_DATA;
         results[side].breaks = out == TROUBLE_STALL && !mtu;
     }

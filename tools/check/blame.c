@@ -153,7 +153,7 @@ static void add_evidence(const struct inquiry *inquiry, const struct wire *wire,
         evidence->rate = fmax(evidence->rate, flow->rate);
         evidence->usual_rate = inquiry->usual.of[wire_medium(record, wire)];
         evidence->datagrams += flow->datagrams;
-        evidence->resent += flow->resent;
+        evidence->lost += flow->lost;
         evidence->wrong_bytes += flow->wrong_bytes;
         evidence->error = record->errors[wire->ends[side ^ direction].rank];
     }

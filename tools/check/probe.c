@@ -163,14 +163,7 @@ static bool receive_bursts(struct probe *probe)
 
 static bool take_turn(struct probe *probe, int sender)
 {
-    if (sender == probe->other)
-        return receive_bursts(probe);
-
-    uint64_t resent = counter("resent");
-    bool is_sent = send_bursts(probe);
-
-    probe->result->resent = counter("resent") - resent;
-    return is_sent;
+    return sender == probe->other ? receive_bursts(probe) : send_bursts(probe);
 }
 
 static bool measure(struct probe *probe)
@@ -180,13 +173,15 @@ static bool measure(struct probe *probe)
         return false;
 
     uint64_t breaks = counter("breaks");
-
-    if (!take_turn(probe, 0) || !take_turn(probe, 1))
-        return false;
+    uint64_t resent = counter("resent");
+    uint64_t dropped = counter("dropped");
+    bool is_through = take_turn(probe, 0) && take_turn(probe, 1);
 
     /* Before the last greeting, after which the other end may leave. */
     probe->result->breaks = counter("breaks") - breaks;
-    return greet(probe, 1, REACH_END);
+    probe->result->resent = counter("resent") - resent;
+    probe->result->duplicates = counter("dropped") - dropped;
+    return is_through && greet(probe, 1, REACH_END);
 }
 
 static plait_status configure(const struct probe_order *order, plait_config *config)

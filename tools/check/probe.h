@@ -33,7 +33,8 @@ struct probe_result {
     double rate; /* These three are of what this end sent. */
     uint64_t bytes;
     uint64_t resent;
-    uint64_t wrong_bytes; /* Of what it received. */
+    uint64_t wrong_bytes; /* These two, of what it received. */
+    uint64_t duplicates;
     uint64_t breaks;
     char error[PROBLEM_BYTES];
 };

@@ -31,7 +31,7 @@ struct flow {
     double rate; /* Bytes a second, or 0. */
     uint64_t wrong_bytes;
     uint32_t datagrams;
-    uint32_t resent;
+    uint32_t lost;
     enum trouble failure; /* What stopped it. */
 };
 

@@ -233,6 +233,10 @@ int schedule_next_round(struct schedule *schedule, struct wire **round)
         wire->is_due = false;
         is_busy[wire->ends[0].rank] = is_busy[wire->ends[1].rank] = true;
         round[count++] = wire;
+
+        /* Wires may have slowed each other. A few can be given the fabric to themselves. */
+        if (wire->attempts >= ATTEMPTS_MOST && schedule->total - schedule->done <= (size_t)record->size)
+            break;
     }
 
     free(is_busy);

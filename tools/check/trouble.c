@@ -67,6 +67,13 @@ static enum trouble failure_of(const struct probe_result *sender, const struct p
     }
 }
 
+/* A repeat that arrives as a duplicate shows reordering or a lost acknowledgement, and no loss on this way.
+ */
+static uint32_t losses_of(const struct probe_result *sender, const struct probe_result *receiver)
+{
+    return sender->resent > receiver->duplicates ? (uint32_t)(sender->resent - receiver->duplicates) : 0;
+}
+
 void wire_take_results(struct wire *wire, int mtu, const struct probe_result *const results[2])
 {
     for (int side = 0; side < 2; side++) {
@@ -76,7 +83,7 @@ void wire_take_results(struct wire *wire, int mtu, const struct probe_result *co
         flow->wrong_bytes += results[!side]->wrong_bytes;
         if (mtu) {
             flow->datagrams = (uint32_t)(results[side]->bytes / (uint64_t)mtu);
-            flow->resent = (uint32_t)results[side]->resent;
+            flow->lost = losses_of(results[side], results[!side]);
             continue;
         }
 
@@ -94,7 +101,7 @@ enum trouble flow_trouble(const struct record *record, const struct usual_rates 
     const struct flow *flow = &wire->flows[side];
     enum medium medium = wire_medium(record, wire);
     bool is_lossy =
-        flow->resent >= LOSSES_LEAST && (uint64_t)flow->resent * DATAGRAMS_FOR_A_LOSS >= flow->datagrams;
+        flow->lost >= LOSSES_LEAST && (uint64_t)flow->lost * DATAGRAMS_FOR_A_LOSS >= flow->datagrams;
 
     if (flow->wrong_bytes)
         return TROUBLE_WRONG_DATA;

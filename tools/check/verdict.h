@@ -30,7 +30,7 @@ struct evidence {
     double rate;        /* The highest. */
     double usual_rate;
     uint64_t datagrams;
-    uint64_t resent;
+    uint64_t lost;
     uint64_t wrong_bytes;
     const char *error;
 };

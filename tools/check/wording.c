@@ -66,8 +66,8 @@ static void describe_symptom(const struct record *record, const struct evidence 
     if (evidence->trouble == TROUBLE_SLOW)
         describe_slowness(record, evidence, text, size);
     else if (evidence->trouble == TROUBLE_LOSS)
-        snprintf(text, size, "Packets are lost: %" PRIu64 " repeats for %" PRIu64 " datagrams.",
-                 evidence->resent, evidence->datagrams);
+        snprintf(text, size, "Packets are lost: %" PRIu64 " of %" PRIu64 " datagrams.", evidence->lost,
+                 evidence->datagrams);
     else if (evidence->trouble == TROUBLE_WRONG_DATA)
         snprintf(text, size, "%" PRIu64 " bytes arrived wrong.", evidence->wrong_bytes);
     else if (evidence->trouble == TROUBLE_UNUSABLE)
