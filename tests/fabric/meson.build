@@ -10,7 +10,7 @@ foreach name, program : link_programs
 endforeach
 
 fabric_programs = {}
-foreach name : ['recovery', 'locked_memory', 'hosts', 'containers', 'outages', 'strangers', 'kills']
+foreach name : ['recovery', 'locked_memory', 'hosts', 'containers', 'outages', 'strangers', 'kills', 'pairs']
   fabric_programs += {name: executable('test_' + name, 'test_' + name + '.c', dependencies: ranks_dependency,
     link_args: name == 'recovery' ? ['-Wl,--wrap=rdma_connect'] : [])}
 endforeach
@@ -26,6 +26,7 @@ guest_runs = {
   'device-6.12': ['--kernel', '6.12', each, device_programs],
   'hosts': [make_hosts, each, fabric_programs['hosts'], fabric_programs['containers'],
     fabric_programs['strangers'], fabric_programs['outages']],
+  'pairs': ['sh', '-c', '"$0" 4 && PAIRS="$1" exec "$2"', files('hosts', 'pairs'), fabric_programs['pairs']],
 }
 
 foreach name, arguments : guest_runs
