@@ -1,1 +1,1 @@
-library_sources += files('error.c', 'log.c', 'settings.c', 'table.c', 'text.c')
+library_sources += files('error.c', 'log.c', 'settings.c', 'settings_table.c', 'table.c', 'text.c')
