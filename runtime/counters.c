@@ -49,14 +49,14 @@ plait_status plait_process_counter(const char *name, uint64_t *value)
     return status;
 }
 
-plait_status plait_process_counters(plait_format format, char **text)
+plait_status plait_export_counters(plait_format format, char **text)
 {
     struct metrics metrics;
 
     if (process_is_forked)
         return fail_forked();
     if (!text)
-        return fail(PLAIT_ERROR_ARGUMENT, "plait_process_counters needs a place for its text, not NULL.");
+        return fail(PLAIT_ERROR_ARGUMENT, "plait_export_counters needs a place for its text, not NULL.");
     if (metrics_check_format(format, __func__) != PLAIT_OK)
         return PLAIT_ERROR_ARGUMENT;
 
@@ -64,7 +64,7 @@ plait_status plait_process_counters(plait_format format, char **text)
 
     if (!runtime)
         return fail(PLAIT_ERROR_ARGUMENT,
-                    "plait_process_counters needs a job, listener or stream to be open.");
+                    "plait_export_counters needs a job, listener or stream to be open.");
 
     runtime_enter(runtime);
     metrics_read(runtime, &metrics);

@@ -135,8 +135,9 @@ typedef void plait_fact_fn(void *user, const char *section, const char *item, co
  *   "choice"   the items "within a host", "between hosts", "GPU memory" and "reduction kernels"; fields
  *              "choice", "reason"
  *   "setting"  an item per setting; fields "value", "source", "default", "allowed", "scope", "meaning"
- *   "problem"  an item per thing to mend; fields "severity" ("error" or "warning"), "problem", "fix" (a
- * command) Later releases may add sections, items and fields. */
+ *   "problem"  an item per thing to mend; fields "severity" ("error" or "warning"), "problem" and
+ *              "fix", which is a command
+ * Later releases may add sections, items and fields. */
 plait_status plait_inspect(const plait_config *config, plait_fact_fn *report, void *user);
 
 /* ---- Jobs ---- */
@@ -379,10 +380,9 @@ plait_status plait_group_shrink(plait_group *broken, plait_group **survivors);
 
 /* A collective that takes in the processes waiting in plait_join on the sponsor's listener. Other ranks may
  * give a NULL listener. If none waits, it costs one short broadcast, `*next` is NULL and `group` goes on.
- * Otherwise
- * `*next` replaces `group`, with the newcomers as its last ranks. If a rank fails meanwhile, `*next` may lack
- * that rank and the newcomers; ranks that get an error call plait_group_shrink, and arrive at that same
- * group. */
+ * Otherwise `*next` replaces `group`, with the newcomers as its last ranks. If a rank fails meanwhile,
+ * `*next` may lack that rank and the newcomers; ranks that get an error call plait_group_shrink, and arrive
+ * at that same group. */
 plait_status plait_group_admit(plait_group *group, int sponsor, plait_listener *listener, plait_group **next);
 
 /* Takes the place of plait_init in a newcomer, and waits for at most PLAIT_TIMEOUT to be admitted. `address`
@@ -457,7 +457,7 @@ typedef enum plait_format {
 } plait_format;
 
 /* All of the process's counters at one moment. Free `*text` with free. */
-plait_status plait_process_counters(plait_format format, char **text);
+plait_status plait_export_counters(plait_format format, char **text);
 
 /* ---- Asking a job from outside ----
  *

@@ -132,7 +132,7 @@ static void save_counters(plait_format format, const char *ending)
     char name[32];
     char *text;
 
-    check(plait_process_counters(format, &text));
+    check(plait_export_counters(format, &text));
     snprintf(name, sizeof name, "own-%d.%s", rank, ending);
 
     FILE *file = fopen(name, "we");
