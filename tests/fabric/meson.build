@@ -38,3 +38,6 @@ foreach name : ['ecmp', 'rails']
   test(name, guest, args: ['--timeout', '400', files('paths.sh'), plait_command, name], suite: 'soft-roce',
     timeout: 500, is_parallel: false)
 endforeach
+
+test('diagnosis', guest, args: ['--timeout', '300', files('check.sh'), plait_command, '4', 'info', 'short'],
+  suite: 'soft-roce', timeout: 400, is_parallel: false)

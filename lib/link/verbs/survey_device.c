@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* The rxe driver's vendor ids, whatever its device is named. Early kernels left it at 0. */
 enum {
@@ -139,6 +140,15 @@ static plait_status add_ports(struct port_survey *survey, const struct verbs_api
     return status;
 }
 
+/* libibverbs says ENOENT of a device file that it may not open, having looked for another in vain. */
+static int cause_of_refusal(const struct ibv_device *device, int error)
+{
+    char path[sizeof "/dev/infiniband/" + sizeof device->dev_name];
+
+    snprintf(path, sizeof path, "/dev/infiniband/%s", device->dev_name);
+    return *device->dev_name && eaccess(path, R_OK | W_OK) != 0 && errno != ENOENT ? errno : error;
+}
+
 plait_status survey_add_device(struct port_survey *survey, const struct verbs_api *api,
                                struct ibv_device *device, const struct device_filter *filter,
                                int64_t gid_index)
@@ -161,6 +171,7 @@ plait_status survey_add_device(struct port_survey *survey, const struct verbs_ap
     struct ibv_context *context = api->open_device(device);
 
     if (!context) {
+        errno = cause_of_refusal(device, errno);
         set_flaw(&whole, errno == EACCES || errno == EPERM ? FLAW_PERMISSION : FLAW_OTHER,
                  "it cannot be opened (%s)", strerror(errno));
         return append(survey, &whole);
