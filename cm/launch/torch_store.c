@@ -36,16 +36,27 @@ struct torch_store {
     int fd;
     int error; /* The first errno. Nothing is sent or received after it. */
     uint64_t deadline;
+    size_t unsent_bytes;
+    char unsent[4 * KIB];
 };
 
+/* Queries leave whole. PyTorch's server drops a client whose first one comes in two reads. */
 static void put(struct torch_store *store, const void *data, size_t bytes)
 {
-    if (!store->error)
-        store->error = dial_send(store->fd, data, bytes, store->deadline);
+    if (!store->error && bytes > sizeof store->unsent - store->unsent_bytes)
+        store->error = EMSGSIZE;
+    if (store->error)
+        return;
+
+    memcpy(store->unsent + store->unsent_bytes, data, bytes);
+    store->unsent_bytes += bytes;
 }
 
 static void take(struct torch_store *store, void *data, size_t bytes)
 {
+    if (!store->error && store->unsent_bytes)
+        store->error = dial_send(store->fd, store->unsent, store->unsent_bytes, store->deadline);
+    store->unsent_bytes = 0;
     if (!store->error)
         store->error =
             dial_receive(store->fd, data, bytes, (uint64_t)store->settings->timeout, store->deadline);
