@@ -96,7 +96,7 @@ test_an_allocation_is_one_rank_and_its_steps_are_separate_jobs() {
         srun --overlap -n 2 "$0" job & srun --overlap -n 2 "$0" job && wait $!' "$rank"
     same "$(cat alone)" "rank 0 of 1 has 1"
     formed_jobs 2 2 "at localhost:"
-    same "$(grep -o 'at localhost:[0-9]*' err | sort -u | wc -l)" 2
+    same "$(grep -o 'meet at localhost:[0-9]*' err | sort -u | wc -l)" 2
 }
 
 test_the_job_can_be_asked() {

@@ -180,6 +180,8 @@ START_TEST(no_display_or_gpu_driver_is_opened)
 {
     hwloc_topology_t topology;
 
+    /* The scripts hide the plug-ins from every other test. */
+    unsetenv("HWLOC_PLUGINS_PATH");
     places_locate(places, 2);
     ck_assert_int_eq(gpu_probes, 0);
 
