@@ -61,7 +61,7 @@ static int socket_on(int host, struct sockaddr_in *address)
 {
     int result = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     socklen_t length = sizeof *address;
-    char text[INET_ADDRSTRLEN];
+    char text[32];
 
     snprintf(text, sizeof text, "198.18.%d.1", host);
     *address = (struct sockaddr_in){.sin_family = AF_INET, .sin_addr.s_addr = inet_addr(text)};
