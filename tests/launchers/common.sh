@@ -35,6 +35,12 @@ can_be_asked() {
     finish 0
 }
 
+# can_be_checked LAUNCHER...: the processes that `plait check` starts for its pairs must not heed the launcher.
+can_be_checked() {
+    expect 0 "$@" "${observers[0]}" check -D 0.02 -J report.json
+    json_holds report.json '.ok and (.ranks | length) == 3 and ([.matrices[].bytes_per_second[][] | numbers] | length) == 6'
+}
+
 # free_ports COUNT
 free_ports() {
     python3 -c 'import socket, sys

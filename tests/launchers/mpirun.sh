@@ -53,4 +53,8 @@ test_the_job_can_be_asked() {
     can_be_asked "${mpirun[@]}" -n 3
 }
 
+test_the_fabric_can_be_checked() {
+    can_be_checked "${mpirun[@]}" -n 3
+}
+
 run_tests

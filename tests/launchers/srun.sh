@@ -103,6 +103,10 @@ test_the_job_can_be_asked() {
     can_be_asked "${on_loopback[@]}" srun -n 3
 }
 
+test_the_fabric_can_be_checked() {
+    can_be_checked "${on_loopback[@]}" srun -n 3
+}
+
 start_cluster
 
 run_tests

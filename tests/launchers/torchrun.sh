@@ -34,4 +34,8 @@ test_the_job_can_be_asked() {
     can_be_asked "${torchrun[@]}" --standalone --nproc-per-node 3
 }
 
+test_the_fabric_can_be_checked() {
+    can_be_checked "${torchrun[@]}" --standalone --nproc-per-node 3
+}
+
 run_tests
