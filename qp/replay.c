@@ -27,9 +27,10 @@ static bool is_direct(const struct packet *packet)
 void outbox_queue_again(struct route *route, struct packet *packet)
 {
     const struct supply *supplies = route->peer->engine->carriers[LINK_VERBS].supplies;
+    bool must_write = is_direct(packet);
 
     packet->paced_bytes = 0;
-    if (is_direct(packet) && packet->buffer) {
+    if (must_write && packet->buffer) {
         buffer_return(packet->buffer);
         packet->buffer = NULL;
     } else if (packet->send.remote_address && packet->buffer &&
@@ -37,7 +38,7 @@ void outbox_queue_again(struct route *route, struct packet *packet)
         turn_into_data(packet);
     }
 
-    if (packet->send.remote_address) {
+    if (must_write || packet->send.remote_address) {
         route->outgoing.unposted--;
         list_move_last(&route->stale, &packet->node);
     } else {
