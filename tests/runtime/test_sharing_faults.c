@@ -165,6 +165,8 @@ static void give_differing_arguments(plait_group *world)
     assert_ok(plait_sharer_set_error(sharer, PLAIT_TERM_LINEAR, 0));
     differ_in_plans();
 
+    /* This one breaks the group, also for a rank that is still in the call before. */
+    meet_other_ranks();
     assert_fails(is_odd ? plait_barrier(group, NULL) : move(), PLAIT_ERROR_MISMATCH, "barrier");
 }
 

@@ -3,6 +3,7 @@
 #include "tests/support/test.h"
 
 #include <sched.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 enum {
@@ -176,12 +177,21 @@ int list_platforms(unsigned room, void *platforms, unsigned *count)
     return 0;
 }
 
+/* The PCI plug-in's library keeps its table of names after it is unloaded. The sanitizer calls this. */
+static bool has_loaded_plugins;
+int __lsan_is_turned_off(void);
+__attribute__((visibility("default"))) int __lsan_is_turned_off(void)
+{
+    return has_loaded_plugins;
+}
+
 START_TEST(no_display_or_gpu_driver_is_opened)
 {
     hwloc_topology_t topology;
 
     /* The scripts hide the plug-ins from every other test. */
     unsetenv("HWLOC_PLUGINS_PATH");
+    has_loaded_plugins = true;
     places_locate(places, 2);
     ck_assert_int_eq(gpu_probes, 0);
 
