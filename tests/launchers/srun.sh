@@ -24,14 +24,6 @@ start_daemon() {
     daemons+=($!)
 }
 
-await() {
-    local deadline=$((SECONDS + 120))
-    until "$@"; do
-        ((SECONDS < deadline)) || fail "gave up waiting for: $*"
-        sleep 0.05
-    done
-}
-
 node_is_idle() {
     [[ $(sinfo --noheader --format %t) == idle ]]
 }
@@ -67,11 +59,11 @@ END
     mungekey --create --keyfile "$cluster/munge.key"
     start_daemon munged --foreground --force --key-file "$cluster/munge.key" --socket "$cluster/munge.socket" \
         --pid-file "$cluster/munge.pid" --seed-file "$cluster/munge.seed"
-    await test -S "$cluster/munge.socket"
+    within 120 test -S "$cluster/munge.socket"
     start_daemon slurmctld -D -c
-    await grep -q "Running as primary" "$cluster/slurmctld.log"
+    within 120 grep -q "Running as primary" "$cluster/slurmctld.log"
     start_daemon slurmd -D
-    await node_is_idle
+    within 120 node_is_idle
 }
 
 test_a_plain_step_derives_a_port() {

@@ -1,13 +1,18 @@
 # shellcheck shell=bash disable=SC2154
 # What the tests that watch a running job share. They set `plait`.
 
-# eventually COMMAND...: it succeeds within 200 s, which torchrun can need on a busy machine.
-eventually() {
-    local limit=$((SECONDS + 200))
-    until "$@"; do
-        ((SECONDS < limit)) || fail "this never held: $* $(cat log)"
+# within SECONDS COMMAND...: it comes to succeed in that time.
+within() {
+    local limit=$((SECONDS + $1))
+    until "${@:2}"; do
+        ((SECONDS < limit)) || fail "this never held: ${*:2} $(cat log 2>/dev/null)"
         sleep 0.05
     done
+}
+
+# torchrun can need this long on a busy machine.
+eventually() {
+    within 200 "$@"
 }
 
 knows_job() {
